@@ -1,0 +1,1 @@
+"""Five image-captioning papers, replicated in notebooks on one small library."""

@@ -1,0 +1,1 @@
+"""Data sets as plain records, images, text, downloads and the drawn scenes."""

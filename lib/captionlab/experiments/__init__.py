@@ -1,0 +1,1 @@
+"""Settings, profiles, cached runs, records and the notebook runner."""

@@ -1,0 +1,1 @@
+"""Frozen encoders and detectors, and the store that keeps their outputs."""
