@@ -1,0 +1,115 @@
+"""Count n-grams and find those that captions share with their references, for all sentences at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, count
+
+import numpy as np
+
+ORDERS = 4  # BLEU and CIDEr-D look at runs of one to four words
+
+Sentence = Sequence[int]  # word ids
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Row i says that `ngram[i]` occurs `count[i]` times in `sentence[i]`. Sorted by n-gram, then sentence."""
+
+    ngram: np.ndarray
+    sentence: np.ndarray
+    count: np.ndarray
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """Captions counted against their references. The lists have one entry for each order of n-gram."""
+
+    images: np.ndarray  # the image of each caption
+    lengths: np.ndarray  # the words in each caption
+    counts: list[Counts]
+    shared: list[tuple[np.ndarray, np.ndarray]]  # rows of the captions' and the references' counts that match
+
+
+class Corpus:
+    """The n-grams of every image's references, counted once."""
+
+    def __init__(self, references: Sequence[Sequence[Sentence]]) -> None:
+        self.reference_counts = np.array([len(group) for group in references], dtype=np.int64)
+        self.image_of = np.repeat(np.arange(len(references)), self.reference_counts)  # for each reference
+        self._known = [np.empty(0, dtype=np.int64)] * ORDERS
+        self.lengths, self.counts, self._known = self._count(list(chain.from_iterable(references)))
+        self._keys = [_pair(counts.ngram, self.image_of[counts.sentence]) for counts in self.counts]
+
+    def __len__(self) -> int:
+        return len(self.reference_counts)
+
+    def document_frequencies(self) -> list[np.ndarray]:
+        """For each order, the number of images whose references hold each n-gram."""
+        return [
+            np.bincount(counts.ngram[np.diff(keys, prepend=-1) != 0])
+            for counts, keys in zip(self.counts, self._keys, strict=True)
+        ]
+
+    def count(self, sentences: Sequence[Sentence]) -> tuple[np.ndarray, list[Counts]]:
+        """Lengths and counts of other sentences. N-grams that the corpus lacks get ids after its own."""
+        lengths, counts, _ = self._count(sentences)
+        return lengths, counts
+
+    def overlap(self, captions: Sequence[Sentence], images: Sequence[int]) -> Overlap:
+        """Match each caption with the references of its image, which is given by position in the corpus."""
+        image_of = np.asarray(images, dtype=np.int64)
+        lengths, counts = self.count(captions)
+        shared = []
+        for own, keys in zip(counts, self._keys, strict=True):
+            wanted = _pair(own.ngram, image_of[own.sentence])
+            shared.append(_ranges(np.searchsorted(keys, wanted), np.searchsorted(keys, wanted, side="right")))
+        return Overlap(image_of, lengths, counts, shared)
+
+    def _count(self, sentences: Sequence[Sentence]) -> tuple[np.ndarray, list[Counts], list[np.ndarray]]:
+        lengths = np.fromiter(map(len, sentences), dtype=np.int64)
+        words = np.fromiter(chain.from_iterable(sentences), dtype=np.int64)
+        sentence = np.repeat(np.arange(len(sentences)), lengths)
+        starts = np.arange(len(words))
+        room = np.cumsum(lengths)[sentence] - starts  # words from here to the end of the sentence
+        ngram = np.zeros_like(words)
+        counts, unknown = [], []
+        for offset, known in enumerate(self._known):
+            # An n-gram is an (n-1)-gram and one more word, so two ids name it exactly, with no hashing.
+            fits = room[starts] > offset
+            starts = starts[fits]
+            ngram, new = _number(_pair(ngram[fits], words[starts + offset]), known)
+            keys, repeats = np.unique(_pair(ngram, sentence[starts]), return_counts=True)
+            counts.append(Counts(keys >> 32, keys & 0xFFFFFFFF, repeats))
+            unknown.append(new)
+        return lengths, counts, unknown
+
+
+def number_words(*collections: Sequence[Sequence[Sequence[str]]]) -> list[list[list[list[int]]]]:
+    """Replace words by ids, with one vocabulary over several collections of sentences grouped by image."""
+    sentences = (sentence for groups in collections for group in groups for sentence in group)
+    id_of = dict(zip(dict.fromkeys(chain.from_iterable(sentences)), count()))
+    return [
+        [[[id_of[word] for word in sentence] for sentence in group] for group in groups]
+        for groups in collections
+    ]
+
+
+def _pair(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Two ids as one integer that sorts by the first, then the second."""
+    return first << 32 | second
+
+
+def _number(keys: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each key's position in sorted `known`, or after it if it is new; and the new keys, sorted."""
+    distinct, inverse = np.unique(keys, return_inverse=True)
+    ids = np.searchsorted(known, distinct)
+    is_new = ids == np.searchsorted(known, distinct, side="right")
+    ids[is_new] = len(known) + np.arange(is_new.sum())
+    return ids[inverse], distinct[is_new]
+
+
+def _ranges(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """All pairs (i, j) with starts[i] <= j < stops[i]."""
+    sizes = stops - starts
+    rows = np.repeat(np.arange(len(sizes)), sizes)
+    return rows, np.arange(len(rows)) + (stops - np.cumsum(sizes))[rows]
