@@ -1,0 +1,73 @@
+"""The one image loader: any photo file becomes the upright RGB picture that a viewer shows."""
+
+import hashlib
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from captionlab.errors import CaptionlabError
+
+SUFFIXES = {".avif", ".bmp", ".gif", ".heic", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+
+Source = str | Path | Image.Image
+
+
+def load_image(source: Source, size: int | None = None) -> Image.Image:
+    """Read a photo, squashed to `size` x `size` if that is given. Transparent parts become white."""
+    if isinstance(source, Image.Image):
+        return _upright_rgb(source, size)
+    try:
+        with Image.open(source) as image:
+            if size:
+                image.draft(None, (2 * size, 2 * size))  # a large JPEG decodes far faster at a reduced scale
+            return _upright_rgb(image, size)
+    except UnidentifiedImageError:
+        raise CaptionlabError(
+            f"{source} is empty or not a readable picture. Save it as JPEG or PNG."
+        ) from None
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        raise CaptionlabError(f"Cannot read {source}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _upright_rgb(image: Image.Image, size: int | None) -> Image.Image:
+    image = ImageOps.exif_transpose(image)
+    if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    image = image.convert("RGB")
+    return image.resize((size, size), Image.Resampling.BICUBIC) if size else image
+
+
+def find_photos(paths: Iterable[Path]) -> list[Path]:
+    """Files as they are named, and each folder's photos in name order, without hidden files or litter."""
+    photos = []
+    for path in paths:
+        if not path.is_dir():
+            photos.append(path)
+            continue
+        found = [
+            file
+            for file in sorted(path.rglob("*"))
+            if file.suffix.lower() in SUFFIXES
+            and file.is_file()
+            and not any(part.startswith(".") for part in file.relative_to(path).parts)
+        ]
+        if not found:
+            raise CaptionlabError(f"{path} holds no photos (files that end in .jpg, .png and the like).")
+        photos += found
+    return photos
+
+
+def digest(path: Path) -> str:
+    """A name for a file's content, so that caches notice a photo replaced under the same name."""
+    status = path.stat()
+    return _digest(path, status.st_size, status.st_ctime_ns, status.st_mtime_ns)
+
+
+@cache
+def _digest(path: Path, *_version: int) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:32]

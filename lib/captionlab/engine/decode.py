@@ -1,0 +1,139 @@
+"""The one decoder: greedy, beam search and sampling, in one or two directions, for any model."""
+
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from captionlab.data.vocabulary import END, START, UNKNOWN
+from captionlab.engine.settings import Decoding
+from captionlab.models.captioner import Captioner, Tensors, take
+from captionlab.models.layers.linear import looping
+from captionlab.models.layers.packing import Groups, Tokens
+
+VERSION = 1
+"""Raise this when the same weights give other captions, so that cached predictions are made anew."""
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    words: list[int]  # in reading order, without start and end
+    log_probability: float  # of the words and the end token
+    mean_probability: float  # of the same tokens
+    backward: bool = False
+
+
+def decode(
+    model: Captioner, images: Tensors, how: Decoding, generator: torch.Generator | None = None
+) -> list[Hypothesis]:
+    """One caption an image. Of two directions' captions the likelier is kept, and a tie goes backward."""
+
+    def merit(found: Hypothesis) -> float:
+        return (
+            found.log_probability / (len(found.words) + 1) if how.choice == "log" else found.mean_probability
+        )
+
+    return [
+        max(reversed(rivals), key=merit)
+        for rivals in zip(*candidates(model, images, how, generator), strict=True)
+    ]
+
+
+@torch.no_grad()
+def candidates(
+    model: Captioner,
+    images: Tensors,
+    how: Decoding,
+    generator: torch.Generator | None = None,
+    copies: int = 1,
+) -> list[list[Hypothesis]]:
+    """Each direction's captions: `copies` for the first image, then as many for the second, and so on."""
+    some = next(iter(images.values()))
+    image = torch.arange(len(some), device=some.device).repeat_interleave(copies)
+    directions = model.directions(images)
+    with looping():
+        forward, *others = [_search(decoder, memory, image, how, generator) for decoder, memory in directions]
+    return [
+        forward,
+        *([replace(one, words=one.words[::-1], backward=True) for one in found] for found in others),
+    ]
+
+
+def _search(
+    decoder: Captioner, memory: Tensors, image: Tensor, how: Decoding, generator: torch.Generator | None
+) -> list[Hypothesis]:
+    """Run one search for each entry of `image`, side by side. Greedy and sampling are beams of one.
+
+    Each live hypothesis is a row. A finished one gives up its row and narrows its beam by one, and a row
+    that can no longer beat its search's best finished caption is dropped, so no work is spent on either.
+    """
+    searches, images, device = len(image), int(image[-1]) + 1, image.device
+    search = torch.arange(searches, device=device)  # [rows] the search that each row belongs to
+    words = torch.full((searches, 1), START, device=device)
+    total, mass = torch.zeros(2, searches, device=device)  # [rows] sums of log p and of p
+    state = take(decoder.start(memory), image)
+    room = torch.full((searches, 1), how.beam, device=device)
+    best_score = torch.full((searches,), -torch.inf, device=device)
+    best: dict[int, Hypothesis] = {}
+
+    for length in range(1, how.max_words + 2):
+        captions = Groups.of(image[search], images)
+        vectors, state = decoder(Tokens(words[:, -1], [len(search)], captions), memory, state)
+        log_p, word = _propose(decoder.output(vectors).float().log_softmax(1), length, how, generator)
+
+        beams = captions if searches == images else Groups.of(search, searches)
+        offers = beams.spread(total[:, None] + log_p, -torch.inf).flatten(1)  # [searches, rows x proposals]
+        top, offer = offers.topk(min(how.beam, offers.shape[1]))
+        taken = (top > -torch.inf) & (torch.arange(top.shape[1], device=device) < room)
+        parent = beams.spread(torch.arange(len(search), device=device)).gather(1, offer // word.shape[1])[
+            taken
+        ]
+        proposal = (offer % word.shape[1])[taken]
+        search, total, word = search[parent], top[taken], word[parent, proposal]
+        mass = mass[parent] + log_p[parent, proposal].exp()
+
+        ended = word == END
+        if ended.any():
+            room -= torch.bincount(search[ended], minlength=searches)[:, None]
+            score = total / length**how.length_penalty
+            best_score.scatter_reduce_(0, search[ended], score[ended], "amax")
+            won = ended & (score == best_score[search])
+            winners = (
+                part.tolist()
+                for part in (search[won], words[parent[won], 1:], total[won], mass[won] / length)
+            )
+            best |= {index: Hypothesis(*found) for index, *found in zip(*winners, strict=True)}
+        going = ~ended & (total / (how.max_words + 1) ** how.length_penalty > best_score[search])
+        if not going.any():
+            break
+        search, total, mass, parent = search[going], total[going], mass[going], parent[going]
+        words, state = torch.cat([words[parent], word[going, None]], 1), take(state, parent)
+    return [best[index] for index in range(searches)]
+
+
+def _propose(
+    log_p: Tensor, length: int, how: Decoding, generator: torch.Generator | None
+) -> tuple[Tensor, Tensor]:
+    """[rows, proposals] The log-probabilities and numbers of the tokens that may follow each row."""
+    if length > how.max_words:
+        return log_p[:, END, None], torch.full((len(log_p), 1), END, device=log_p.device)
+    log_p[:, [START, UNKNOWN, END] if length == 1 else [START, UNKNOWN]] = -torch.inf
+    if how.temperature is None:
+        return log_p.max(1, keepdim=True) if how.beam == 1 else log_p.topk(min(how.beam, log_p.shape[1]))
+    cumulative = (log_p / how.temperature).softmax(1).cumsum(1)
+    draw = (1 - torch.rand(len(log_p), 1, generator=generator)).to(log_p.device) * cumulative[:, -1:]
+    word = torch.searchsorted(cumulative, draw)
+    return log_p.gather(1, word), word
+
+
+@torch.no_grad()
+def trace(model: Captioner, image: Tensors, caption: Hypothesis) -> Tensors:
+    """Replay one image's caption, and return each state entry as it was when a word was chosen: [words, ...]."""
+    decoder, memory = model.directions(image)[caption.backward]
+    only = Groups.of(torch.zeros(1, dtype=torch.long, device=next(iter(image.values())).device), 1)
+    state, states = decoder.start(memory), []
+    for token in [START, *(caption.words[::-1] if caption.backward else caption.words)][:-1]:
+        _, state = decoder(Tokens(only.owner + token, [1], only), memory, state)
+        states.append(state)
+    states = states[::-1] if caption.backward else states
+    return {name: torch.cat([one[name] for one in states]) for name in state if state[name].ndim == 2}

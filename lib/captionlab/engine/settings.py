@@ -1,0 +1,43 @@
+"""How a model is trained and how it writes."""
+
+from dataclasses import dataclass
+
+from captionlab.errors import CaptionlabError, check_choice
+
+
+@dataclass(frozen=True)
+class Training:
+    epochs: int = 10
+    batch: int = 32  # images; each brings all its captions
+    rate: float = 1e-3  # Adam's, at its peak
+    warmup: float = 0.05  # the share of all steps over which the rate climbs
+    schedule: str = "cosine"  # or "constant"
+    weight_decay: float = 0.0  # decoupled, on matrices alone
+    clip: float | None = 1.0  # the greatest length of the gradient
+    smoothing: float = 0.0  # label smoothing
+    samples: int = 0  # captions drawn for each image in self-critical training; 0 means cross-entropy
+
+    def __post_init__(self) -> None:
+        check_choice("schedule", self.schedule, ["cosine", "constant"])
+        if self.epochs < 1 or self.batch < 1 or self.samples == 1:
+            raise CaptionlabError(
+                "Training needs epochs and batch of at least 1, and samples of 0 or at least 2."
+            )
+
+
+@dataclass(frozen=True)
+class Decoding:
+    beam: int = 3  # 1 is greedy
+    max_words: int = 20
+    length_penalty: float = 0.0  # finished captions are ranked by log-probability / length ** this
+    temperature: float | None = None  # draw each word at random, at this temperature
+    choice: str = "mean"  # two directions are compared by mean word probability, or by its "log" form
+
+    def __post_init__(self) -> None:
+        check_choice("choice", self.choice, ["mean", "log"])
+        if self.beam < 1 or self.max_words < 1 or self.length_penalty < 0:
+            raise CaptionlabError(
+                "Decoding needs beam and max_words of at least 1, and no negative length_penalty."
+            )
+        if self.temperature is not None and (self.beam > 1 or self.temperature <= 0):
+            raise CaptionlabError("Sampling needs beam=1 and a temperature above 0.")

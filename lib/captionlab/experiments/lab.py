@@ -1,0 +1,103 @@
+"""What a notebook talks to: it names systems, and gets their records."""
+
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from captionlab.data.catalogue import DRAWN, load_dataset
+from captionlab.data.records import Dataset
+from captionlab.data.samples import open_photos
+from captionlab.engine.settings import Decoding, Training
+from captionlab.errors import CaptionlabError
+from captionlab.experiments import runs
+from captionlab.experiments.pipeline import Pipeline, find_extractors
+from captionlab.experiments.profiles import profile_settings
+from captionlab.experiments.records import Record
+from captionlab.experiments.settings import Data, Features, Model, Run, plain
+from captionlab.paths import PROJECT, reports_root
+from captionlab.storage import read_json, write_json
+
+RECORDED = PROJECT / "reports" / "recorded"
+
+
+class Lab:
+    """One paper under one profile. An argument that is None takes the profile's value."""
+
+    def __init__(
+        self,
+        profile: str,
+        paper: str,
+        dataset: str | None = None,
+        encoder: str | None = None,
+        detector: str | None = None,
+        seeds: int | None = None,
+    ) -> None:
+        self.profile, self.paper, self.settings = profile, paper, profile_settings(profile, paper)
+        self.data = Data(**{**self.settings["data"], **({"name": dataset} if dataset else {})})
+        self.features = Features(encoder or self.settings["encoder"], detector or self.settings["detector"])
+        self.extractors = find_extractors(self.features)
+        self.seeds: int = self.settings["seeds"] if seeds is None else seeds
+        if self.seeds < 1:
+            raise CaptionlabError(f"seeds is a count of at least 1, not {seeds}.")
+        self.recorded, self.drawn = profile == "recorded", self.data.name in DRAWN
+        self.folder = reports_root() / profile
+
+    def dataset(self) -> Dataset:
+        return load_dataset(self.data.name, self.data.photos)
+
+    def showcase(self) -> list[Path]:
+        """Pictures that may be published: drawn test scenes, or open photos for a model of real ones."""
+        return runs.paths(self.dataset().test[:5]) if self.drawn else open_photos()
+
+    def system(self, name: str, model: str, detector: bool = False, **options: Any) -> Run:
+        """A run of `model` with the profile's settings. `options` go to the model's constructor."""
+        own = self.settings["models"].get(model, {})
+        return Run(
+            name,
+            self.data,
+            self.features if detector else replace(self.features, detector=None),
+            Model(model, {**own.get("options", {}), **options}),
+            Training(**{**self.settings["training"], **own.get("training", {})}),
+            Decoding(**{**self.settings["decoding"], **own.get("decoding", {})}),
+        )
+
+    def run(self, system: Run, seeds: int | None = None) -> list[Record]:
+        """One record a seed. A system in a claim takes the profile's number of seeds; any other needs one."""
+        return [self._record(_with_seed(system, seed)) for seed in range(seeds or self.seeds)]
+
+    def trained(self, system: Run) -> Pipeline:
+        if self.recorded:
+            raise CaptionlabError("Records hold no weights. Use the flickr8k profile, or captionlab.load().")
+        return runs.trained(system)
+
+    def measure(self, name: str, compute: Callable[[], Any]) -> Any:
+        """Anything else that needs data or weights. It is kept as JSON beside the records, and read from them."""
+        file = Path("measurements") / f"{self.paper}.{name}.json"
+        if not self.recorded:
+            write_json(self.folder / file, compute(), indent=None)
+        return read_json(_recorded(file) if self.recorded else self.folder / file)
+
+    def _record(self, run: Run) -> Record:
+        folder = Path("runs") / run.name
+        if not self.recorded:
+            runs.perform(run, self.settings["metrics"]).write(self.folder / folder)
+        record = Record.read(_recorded(folder) if self.recorded else self.folder / folder)
+        if record.settings != json.loads(json.dumps(plain(run))):
+            raise CaptionlabError(
+                f"The record of {run.name} has other settings. Run it under the flickr8k profile."
+            )
+        return record
+
+
+def _with_seed(run: Run, seed: int) -> Run:
+    return replace(run, seed=seed, start_from=run.start_from and _with_seed(run.start_from, seed))
+
+
+def _recorded(file: Path) -> Path:
+    if not (RECORDED / file).exists():
+        raise CaptionlabError(
+            f"reports/recorded has no {file}. Run the flickr8k profile, then `make record`."
+        )
+    return RECORDED / file

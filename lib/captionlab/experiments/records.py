@@ -1,0 +1,52 @@
+"""A record: a run's results without its weights, small enough to commit."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from captionlab.paths import replacing
+from captionlab.storage import read_json, read_versioned, write_json
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Record:
+    system: str
+    dataset: str
+    split: str
+    seed: int
+    scores: dict[str, float | None]
+    reasons: dict[str, str]  # why a score is None
+    minutes: float  # of training and validation, without feature extraction
+    parameters: int
+    settings: dict[str, Any]
+    commit: str
+    hardware: str
+    curve: list[dict[str, float]]
+    predictions: dict[str, str]
+    statistics: dict[str, np.ndarray]  # columns with one value for each of `predictions`
+
+    def __repr__(self) -> str:
+        return f"<Record of {self.system} on {self.dataset} {self.split}, seed {self.seed}>"
+
+    def write(self, folder: Path) -> None:
+        rows = [{"image_id": image, "caption": caption} for image, caption in self.predictions.items()]
+        write_json(folder / "predictions.json", rows, indent=None)
+        with replacing(folder / "statistics.csv") as temporary:
+            pd.DataFrame(self.statistics).to_csv(temporary, index=False, float_format="%.6g")
+        summary = {field.name: getattr(self, field.name) for field in fields(self)[:-2]}
+        write_json(folder / "run.json", {"format": FORMAT, **summary})
+
+    @classmethod
+    def read(cls, folder: Path) -> "Record":
+        summary = read_versioned(folder / "run.json", FORMAT)
+        del summary["format"]
+        predictions = {row["image_id"]: row["caption"] for row in read_json(folder / "predictions.json")}
+        statistics = {
+            str(name): column.to_numpy() for name, column in pd.read_csv(folder / "statistics.csv").items()
+        }
+        return cls(**summary, predictions=predictions, statistics=statistics)

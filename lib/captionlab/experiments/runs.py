@@ -1,0 +1,164 @@
+"""Carry out a run. Weights, predictions and scores are cached apart, each under what decides it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import torch
+from filelock import FileLock
+
+from captionlab import metrics
+from captionlab.data.catalogue import load_dataset
+from captionlab.data.images import digest
+from captionlab.data.records import Dataset, Photo
+from captionlab.data.text import spelled_words
+from captionlab.data.vocabulary import Vocabulary
+from captionlab.engine import decode, train
+from captionlab.engine.task import Captioning, decode_all
+from captionlab.experiments.pipeline import Pipeline, build, find_extractors
+from captionlab.experiments.provenance import provenance
+from captionlab.experiments.records import Record
+from captionlab.experiments.settings import Run, plain
+from captionlab.models import fingerprint, model_class
+from captionlab.paths import cache_root
+from captionlab.storage import key, read_json, write_json
+from captionlab.vision.inputs import Inputs
+
+
+def dataset(run: Run) -> Dataset:
+    return load_dataset(run.data.name, run.data.photos)
+
+
+def paths(photos: Sequence[Photo]) -> list[Path]:
+    return [photo.path for photo in photos]
+
+
+@cache
+def _words(data: Dataset) -> list[list[list[str]]]:
+    """By photo and caption, for the training photos and then the validation ones."""
+    return [
+        [spelled_words(text, data.language) for text in photo.references] for photo in data.train + data.val
+    ]
+
+
+def weights_folder(run: Run) -> Path:
+    data = dataset(run)
+    decisive = [
+        [list(map(digest, paths(split))) for split in (data.train, data.val)],
+        _words(data),
+        plain(run.data),
+        plain(run.features),
+        {role: extractor.recipe() for role, extractor in find_extractors(run.features).items()},
+        plain(run.model),
+        fingerprint(model_class(run.model.name).__module__),
+        plain(run.training),
+        train.VERSION,
+        run.seed,
+        run.start_from and weights_folder(run.start_from).name,
+    ]
+    return cache_root() / "weights" / key(decisive)
+
+
+def trained(run: Run) -> Pipeline:
+    """The run's model: from the cache, else trained now, from its last finished epoch."""
+    return replace(Pipeline.open(_ensure_weights(run)), decoding=run.decoding)
+
+
+def _ensure_weights(run: Run) -> Path:
+    folder = weights_folder(run)
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / "lock"):
+        if not (folder / "model.json").exists():
+            _train(run, folder)
+    return folder
+
+
+def _untrained(run: Run) -> Pipeline:
+    data, extractors = dataset(run), find_extractors(run.features)
+    captions = (caption for photo in _words(data)[: len(data.train)] for caption in photo)
+    vocabulary = Vocabulary.fit(captions, run.data.min_count, run.data.max_vocabulary)
+    channels = Inputs(paths(data.train[:1]), {"pooled": extractors["encoder"]})[:]["pooled"].shape[1]
+    fitted: dict[str, torch.Tensor] = {}
+    torch.manual_seed(run.seed)
+    network = build(run.model, len(vocabulary), channels, fitted)
+    return Pipeline(
+        network,
+        run.model,
+        channels,
+        fitted,
+        run.features,
+        extractors,
+        vocabulary,
+        data.language,
+        run.decoding,
+    )
+
+
+def _train(run: Run, folder: Path) -> None:
+    data, made_by = dataset(run), provenance()
+    pipeline = trained(run.start_from) if run.start_from else _untrained(run)
+    inputs = {split: Inputs(paths(data.splits[split]), pipeline.sources) for split in ("train", "val")}
+    task = Captioning(pipeline.network, data, pipeline.vocabulary, inputs, run.training)
+    checkpoint = folder / "checkpoint.safetensors"
+    curve = train.train(pipeline.network, task, run.training, run.seed, checkpoint, run.name)
+
+    earlier = read_json(weights_folder(run.start_from) / "training.json")["minutes"] if run.start_from else 0
+    facts = {
+        "minutes": round(earlier + sum(epoch["seconds"] for epoch in curve) / 60, 2),
+        "parameters": sum(weight.numel() for weight in pipeline.network.parameters()),
+        **made_by,
+        "curve": [{name: round(value, 4) for name, value in epoch.items()} for epoch in curve],
+    }
+    write_json(folder / "training.json", facts)
+    pipeline.save(folder)
+    checkpoint.unlink()
+
+
+def _predictions(run: Run, folder: Path) -> dict[str, str]:
+    photos = dataset(run).splits[run.split]
+    decisive = [[photo.name, digest(photo.path)] for photo in photos], plain(run.decoding), decode.VERSION
+    file = folder / "predictions" / f"{key(decisive)}.json"
+    if not file.exists():
+        pipeline = trained(run)
+        found = decode_all(pipeline.network, Inputs(paths(photos), pipeline.sources), run.decoding, run.seed)
+        write_json(file, {photo.name: pipeline.text(one) for photo, one in zip(photos, found, strict=True)})
+    return read_json(file)
+
+
+def _java_score(
+    metric: str, predictions: dict[str, str], references: dict[str, list[str]], language: str
+) -> Any:
+    """METEOR and SPICE are slow enough to cache. A failure is not cached, so that it is tried again."""
+    file = cache_root() / "scores" / f"{key(metric, predictions, references, language)}.json"
+    if file.exists():
+        return read_json(file), {}
+    found = metrics.evaluate(predictions, references, language, [metric])
+    if not found.reasons:
+        write_json(file, found.scores)
+    return found.scores, found.reasons
+
+
+def perform(run: Run, wanted: Sequence[str] = metrics.DEFAULT_METRICS) -> Record:
+    """Train, caption and score, doing only what the cache lacks."""
+    data, folder = dataset(run), _ensure_weights(run)
+    predictions = _predictions(run, folder)
+    references = {photo.name: photo.references for photo in data.splits[run.split]}
+    found = metrics.evaluate(predictions, references, data.language)
+    scores, reasons = dict(found.scores), dict(found.reasons)
+    for metric in (metric for metric in wanted if metric not in metrics.DEFAULT_METRICS):
+        more, why = _java_score(metric, predictions, references, data.language)
+        scores, reasons = scores | more, reasons | why
+    return Record(
+        system=run.system,
+        dataset=data.name,
+        split=run.split,
+        seed=run.seed,
+        scores=scores,
+        reasons=reasons,
+        settings=plain(run),
+        **read_json(folder / "training.json"),
+        predictions=predictions,
+        statistics=found.statistics,
+    )

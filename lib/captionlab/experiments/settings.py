@@ -1,0 +1,62 @@
+"""A run: everything that decides a result, as one frozen value."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from captionlab.data import catalogue
+from captionlab.engine.settings import Decoding, Training
+from captionlab.errors import check_choice
+from captionlab.models import NAMES
+
+
+@dataclass(frozen=True)
+class Data:
+    name: str
+    photos: int | None = None  # all of them
+    min_count: int = 5  # a rarer training word is unknown
+    max_vocabulary: int = 15_000
+
+    def __post_init__(self) -> None:
+        check_choice("data set", self.name, catalogue.NAMES)
+
+
+@dataclass(frozen=True)
+class Features:
+    encoder: str
+    detector: str | None = None
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    options: dict[str, Any] = field(default_factory=dict)  # its constructor's arguments
+
+    def __post_init__(self) -> None:
+        check_choice("model", self.name, NAMES)
+
+
+@dataclass(frozen=True)
+class Run:
+    system: str  # its name in records; runs that differ only in this share their weights
+    data: Data
+    features: Features
+    model: Model
+    training: Training
+    decoding: Decoding
+    seed: int = 0
+    split: str = "test"  # the one that is captioned and scored; "val" while choosing anything
+    start_from: "Run | None" = None  # whose weights training starts with
+
+    def __post_init__(self) -> None:
+        check_choice("split", self.split, ["val", "test"])
+
+    @property
+    def name(self) -> str:
+        return f"{self.system}.{self.data.name}.seed{self.seed}" + (".val" if self.split == "val" else "")
+
+
+def plain(settings: Any) -> dict[str, Any]:
+    """Settings as JSON. What is None is left out, so a new optional setting changes no key and no record."""
+    return asdict(
+        settings, dict_factory=lambda pairs: {name: value for name, value in pairs if value is not None}
+    )

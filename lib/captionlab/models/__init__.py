@@ -1,0 +1,40 @@
+"""Captioning models. A model is named after its module, which defines one class of that name in CamelCase."""
+
+import ast
+import pkgutil
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from captionlab.errors import check_choice
+from captionlab.storage import key
+
+NAMES = [
+    module.name for module in pkgutil.iter_modules(__path__) if module.name not in ("captioner", "layers")
+]
+
+
+def model_class(name: str) -> Any:
+    check_choice("model", name, NAMES)
+    return getattr(import_module(f"{__name__}.{name}"), name.title().replace("_", ""))
+
+
+@cache
+def fingerprint(module: str) -> str:
+    """A digest of a module's code and of the model code that it imports, without comments or docstrings.
+
+    It is taken once a process, like the import itself, so it describes the code that really runs.
+    """
+    tree = ast.parse(Path(str(import_module(module).__file__)).read_text(encoding="utf-8"))
+    imported = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ImportFrom) and (node.module or "").startswith(f"{__name__}."):
+            imported.append(fingerprint(node.module))
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
+            node.body = [line for line in node.body if not _is_docstring(line)]
+    return key(ast.unparse(tree), imported)
+
+
+def _is_docstring(line: ast.stmt) -> bool:
+    return isinstance(line, ast.Expr) and isinstance(line.value, ast.Constant)

@@ -1,0 +1,91 @@
+"""The contract that every captioning model keeps. The trainer and the decoder know nothing else."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from captionlab.models.layers.packing import Tokens, pack
+
+Tensors = dict[str, Tensor]
+
+
+@dataclass(frozen=True)
+class Batch:
+    images: Tensors  # one row an image
+    captions: Sequence[Sequence[int]]  # word numbers in reading order, without start and end
+    image: Tensor  # [captions] the row of `images` that each describes
+    smoothing: float = 0.0  # the share of each target that is spread over all words
+    weights: Tensor | None = None  # [captions] what each caption's loss is multiplied by
+    direction: int | None = None  # train this direction alone
+
+
+class Captioner(nn.Module):
+    """A constructor takes `words` (the vocabulary's size), `channels` (the encoder's) and its own options."""
+
+    inputs: tuple[str, ...]
+    """What `encode` reads, among grid, pooled, boxes, labels and scores. Nothing else is loaded."""
+
+    output: nn.Module
+    """From `forward`'s result to one score a word."""
+
+    def encode(self, images: Tensors) -> Tensors:
+        """The memory: all that depends on the image alone, one row an image. It never changes."""
+        raise NotImplementedError
+
+    def start(self, memory: Tensors) -> Tensors:
+        """The state before the first token, one row an image. The caller copies a row for each caption."""
+        raise NotImplementedError
+
+    def forward(self, tokens: Tokens, memory: Tensors, state: Tensors) -> tuple[Tensor, Tensors]:
+        """Read whole captions in training, or one more token of each in generation.
+
+        Returns one vector a token, and the state of the captions that reach the last step. A model that
+        attends to the image leaves its latest weights in `state["attention"]`.
+        """
+        raise NotImplementedError
+
+    def directions(self, images: Tensors) -> list[tuple["Captioner", Tensors]]:
+        """The decoder that writes left to right with its memory, then the right-to-left one if there is one."""
+        return [(self, self.encode(images))]
+
+    def loss(self, batch: Batch) -> Tensor:
+        """Cross-entropy a token under teacher forcing, averaged over directions."""
+        images = len(next(iter(batch.images.values())))
+        losses = []
+        for direction, (decoder, memory) in enumerate(self.directions(batch.images)):
+            if batch.direction not in (None, direction):
+                continue
+            captions = [caption[::-1] for caption in batch.captions] if direction else batch.captions
+            tokens, due, caption = pack(captions, batch.image, images)
+            vectors, _ = decoder(tokens, memory, take(decoder.start(memory), tokens.captions.owner))
+            loss = _CrossEntropy.apply(decoder.output(vectors), due, batch.smoothing)
+            losses.append((loss if batch.weights is None else loss * batch.weights[caption]).mean())
+        return torch.stack(losses).mean()
+
+
+def take(tensors: Tensors, rows: Tensor) -> Tensors:
+    return {name: tensor.index_select(0, rows) for name, tensor in tensors.items()}
+
+
+class _CrossEntropy(torch.autograd.Function):
+    """`F.cross_entropy` for each token, with half the passes over the tokens x words table of scores."""
+
+    @staticmethod
+    def forward(ctx: Any, scores: Tensor, due: Tensor, smoothing: float) -> Tensor:
+        p = scores.softmax(1)
+        ctx.save_for_backward(p, due)
+        ctx.smoothing = smoothing
+        log_normaliser = scores.amax(1).float() - p.amax(1).float().log()
+        target = scores.gather(1, due[:, None])[:, 0].float()
+        return log_normaliser - (
+            target.lerp(scores.sum(1).float() / p.shape[1], smoothing) if smoothing else target
+        )
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        p, due = ctx.saved_tensors
+        p[torch.arange(len(due), device=due.device), due] -= 1 - ctx.smoothing
+        return p.sub_(ctx.smoothing / p.shape[1]).mul_(gradient[:, None].to(p.dtype)), None, None

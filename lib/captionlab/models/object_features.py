@@ -1,0 +1,94 @@
+"""Al-Malla, Jafar and Ghneim, "Image captioning model using attention and object features to mimic human
+image understanding", Journal of Big Data 9, 2022. doi 10.1186/s40537-022-00571-w
+
+A CNN gives one row of features for each cell of the photo. A detector's boxes, sorted by an importance
+factor, are flattened into one more row. A GRU attends over all the rows and writes the caption.
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from captionlab.errors import check_choice
+from captionlab.models.captioner import Tensors
+from captionlab.models.layers.attention import AdditiveAttention
+from captionlab.models.layers.dropout import Dropout
+from captionlab.models.layers.linear import Linear
+from captionlab.models.layers.packing import Groups, Tokens
+from captionlab.models.layers.recurrent import Recurrent, gru, lstm, zeros
+
+THRESHOLD = 0.25
+"""The least confidence of a detection, as in the authors' code."""
+
+
+def object_row(boxes: Tensor, labels: Tensor, scores: Tensor, length: int, importance: bool) -> Tensor:
+    """[images, length] Each object's (x, y, w, h, class, confidence, importance), end to end, then zeros.
+
+    Without `importance`, objects have six numbers and stay in the detector's order.
+    """
+    x, y = ((boxes[..., :2] + boxes[..., 2:]) / 2).unbind(-1)
+    w, h = (boxes[..., 2:] - boxes[..., :2]).unbind(-1)
+    factor = scores * w * h  # equation 2
+    objects = torch.stack([x, y, w, h, labels, scores, factor], -1) * (scores >= THRESHOLD)[..., None]
+    if importance:
+        objects = objects.take_along_dim(objects[..., 6:].argsort(dim=1, descending=True, stable=True), 1)
+    else:
+        objects = objects[..., :6]
+    row = objects[:, : length // objects.shape[2]].flatten(1)  # whole objects only: 292 of them in 2048
+    return F.pad(row, (0, length - row.shape[1]))
+
+
+class ObjectFeatures(Recurrent):
+    """`objects` picks the paper's system: "none", "plain" (no importance factor) or "importance".
+
+    `forgetful` is the released code's cell, an LSTM that restarts from zero at every word, in place of the
+    paper's GRU. The paper has no dropout.
+    """
+
+    def __init__(
+        self,
+        words: int,
+        channels: int,
+        width: int = 512,
+        embedding: int = 256,
+        attention: int = 512,
+        objects: str = "importance",
+        forgetful: bool = False,
+        dropout: float = 0.0,
+    ) -> None:
+        super().__init__()
+        check_choice("objects", objects, ["none", "plain", "importance"])
+        self.objects, self.forgetful, self.width = objects, forgetful, width
+        self.inputs = ("grid",) if objects == "none" else ("grid", "boxes", "labels", "scores")
+        self.project = nn.Sequential(Linear(channels, embedding), nn.ReLU(), Dropout(dropout))
+        self.attention = AdditiveAttention(embedding, width, attention)
+        self.embed = nn.Sequential(nn.Embedding(words, embedding), Dropout(dropout))
+        gates = (4 if forgetful else 3) * width
+        self.from_word = Linear(embedding, gates)
+        self.from_context = Linear(embedding, gates, bias=False)
+        if not forgetful:
+            self.from_state = Linear(width, gates)
+        self.output = nn.Sequential(Dropout(dropout), Linear(width, width), Linear(width, words))
+
+    def encode(self, images: Tensors) -> Tensors:
+        rows = self.project(images["grid"])  # [images, cells, embedding]
+        if self.objects != "none":
+            detections = (images[name].float() for name in ("boxes", "labels", "scores"))
+            row = object_row(
+                *detections, length=images["grid"].shape[2], importance=self.objects == "importance"
+            )
+            rows = torch.cat([rows, self.project(row)[:, None]], 1)  # [images, cells + 1, embedding]
+        return self.attention.remember(rows)
+
+    def start(self, memory: Tensors) -> Tensors:
+        return zeros(memory, self.width, "h")
+
+    def read(self, tokens: Tokens, memory: Tensors) -> Tensor:
+        return self.from_word(self.embed(tokens.ids))
+
+    def step(self, x: Tensor, memory: Tensors, captions: Groups, state: Tensors) -> tuple[Tensor, Tensors]:
+        h = state["h"]
+        z, alpha = self.attention(h, memory, captions)
+        x = x + self.from_context(z)  # W [z ; E y]
+        h = lstm(x, torch.zeros_like(h))[0] if self.forgetful else gru(x, self.from_state(h), h)
+        return h, {"h": h, "attention": alpha}

@@ -1,0 +1,43 @@
+"""Where things live, and how a file is written so that a crash never leaves half of it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+PACKAGE = Path(__file__).parent
+INSTALLED = (PACKAGE / "bundled").is_dir()
+"""True for a wheel, which carries the notebooks and the published scores; False in a checkout."""
+
+PROJECT = PACKAGE / "bundled" if INSTALLED else PACKAGE.parents[1]
+_HOME = user_cache_path("captionlab") if INSTALLED else PROJECT / "data"
+
+
+def _setting(variable: str, default: Path) -> Path:
+    return Path(os.environ.get(variable) or default).expanduser().resolve()
+
+
+def data_root() -> Path:
+    return _setting("CAPTIONLAB_DATA", _HOME / "downloads")
+
+
+def cache_root() -> Path:
+    return _setting("CAPTIONLAB_CACHE", _HOME / "cache")
+
+
+def reports_root() -> Path:
+    return _setting("CAPTIONLAB_REPORTS", (Path.cwd() if INSTALLED else PROJECT) / "reports")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary file that takes the place of `path` once it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{os.getpid()}.{path.name}")
+    try:
+        yield temporary
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)

@@ -1,0 +1,39 @@
+"""JSON files and cache keys."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from captionlab.errors import CaptionlabError
+from captionlab.paths import replacing
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+def write_json(path: Path, value: Any, indent: int | None = 1) -> None:
+    with replacing(path) as temporary:
+        temporary.write_text(json.dumps(value, ensure_ascii=False, indent=indent) + "\n", encoding="utf-8")
+
+
+def key(*parts: Any) -> str:
+    """A short name for everything that decides a cached result."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def read_versioned(path: Path, newest: int) -> dict[str, Any]:
+    """A stored JSON object whose `format` this release can read."""
+    try:
+        stored = read_json(path)
+        version = int(stored["format"])
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise CaptionlabError(
+            f"{path} is missing, damaged or not captionlab's ({type(error).__name__})."
+        ) from error
+    if version > newest:
+        raise CaptionlabError(
+            f"{path} has format {version}, and this release reads up to {newest}. Upgrade captionlab."
+        )
+    return stored

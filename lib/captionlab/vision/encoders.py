@@ -1,0 +1,90 @@
+"""Frozen image encoders. Each gives `grid` [cells, channels], row by row, and `pooled` [channels]."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from captionlab.vision.extractor import Extractor, freeze, from_transformers, normalise
+
+
+@dataclass(frozen=True)
+class TimmEncoder(Extractor):
+    """A convolutional network's last map, and its mean."""
+
+    @cached_property
+    def network(self) -> Any:
+        import timm
+
+        try:
+            return freeze(timm.create_model(f"hf-hub:{self.weights}", pretrained=True, num_classes=0))
+        except OSError as error:
+            raise self.unreachable(error) from error
+
+    def extract(self, pixels: Tensor) -> dict[str, Tensor]:
+        settings = self.network.pretrained_cfg
+        maps = self.network.forward_features(normalise(pixels, settings["mean"], settings["std"]))
+        grid = maps.float().flatten(2).transpose(1, 2)  # [photos, cells, channels]
+        return {"grid": grid, "pooled": grid.mean(1)}
+
+
+@dataclass(frozen=True)
+class TransformerEncoder(Extractor):
+    """A vision transformer's patch tokens, averaged down to `side` x `side` cells, and its class token."""
+
+    side: int
+
+    @cached_property
+    def loaded(self) -> tuple[Any, Any]:
+        network, processor = from_transformers(self, "AutoModel")
+        return freeze(network), processor
+
+    def extract(self, pixels: Tensor) -> dict[str, Tensor]:
+        network, processor = self.loaded
+        tokens = network(
+            normalise(pixels, processor.image_mean, processor.image_std)
+        ).last_hidden_state.float()
+        patches = tokens[:, 1:].transpose(1, 2)  # [photos, channels, patches]
+        maps = patches.unflatten(2, (math.isqrt(patches.shape[2]), -1))
+        return {
+            "grid": F.adaptive_avg_pool2d(maps, self.side).flatten(2).transpose(1, 2),
+            "pooled": tokens[:, 0],
+        }
+
+
+@dataclass(frozen=True)
+class HistogramEncoder(Extractor):
+    """Each cell's histograms of colour and of edge direction: enough for drawn scenes, with no weights."""
+
+    side: int
+
+    def extract(self, pixels: Tensor) -> dict[str, Tensor]:
+        photos, _, size, _ = pixels.shape
+        red, green, blue = (pixels // 64).long().unbind(1)
+        down, across = torch.gradient(pixels.amin(1) / 255, dim=(1, 2))
+        direction = (torch.atan2(down, across) / (2 * math.pi) * 32).round().long() % 32
+
+        band = torch.arange(size, device=pixels.device) * self.side // size
+        first_bin = (band[:, None] * self.side + band) * 96  # each cell has 64 colours, then 32 directions
+        counts = torch.zeros(photos, self.side**2 * 96, device=pixels.device)
+        counts.scatter_add_(
+            1, (first_bin + 16 * red + 4 * green + blue).flatten(1), torch.ones_like(down).flatten(1)
+        )
+        counts.scatter_add_(
+            1, (first_bin + 64 + direction).flatten(1), 16 * torch.hypot(down, across).flatten(1)
+        )
+        counts = counts.view(photos, -1, 96) / 16
+        return {"grid": counts.log1p(), "pooled": counts.sum(1).log1p()}
+
+
+ENCODERS: dict[str, Extractor] = {
+    "histograms": HistogramEncoder("colour and edge histograms", "", 128, side=4),
+    "resnet18": TimmEncoder("ResNet-18", "timm/resnet18.a1_in1k", 224),
+    "resnet50": TimmEncoder("ResNet-50", "timm/resnet50.a1_in1k", 224),
+    "dinov2": TransformerEncoder("DINOv2-small", "facebook/dinov2-small", 224, side=8),
+    "vit": TransformerEncoder("ViT-B/16", "google/vit-base-patch16-224", 224, side=7),
+}

@@ -1,0 +1,90 @@
+"""What encoders and detectors have in common: a frozen function from pixels to named arrays."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from captionlab import hardware
+from captionlab.data.images import Source, load_image
+from captionlab.errors import CaptionlabError
+
+VERSION = 1
+"""Raise this when the image loader or an extractor gives other numbers, so that stores are made anew."""
+
+BATCH = 8
+"""Photos in one pass. More is slower on a CPU, whose cache they outgrow."""
+
+
+@dataclass(frozen=True)
+class Extractor(ABC):
+    """The fields are the recipe. Weights are read on first use, so naming an extractor costs nothing."""
+
+    title: str
+    weights: str
+    size: int
+
+    @abstractmethod
+    def extract(self, pixels: Tensor) -> dict[str, Tensor]:
+        """From [photos, 3, size, size] bytes to arrays with one row a photo."""
+
+    @torch.inference_mode()
+    def __call__(self, photos: Sequence[Source]) -> dict[str, np.ndarray]:
+        pixels = torch.from_numpy(np.stack([np.asarray(load_image(photo, self.size)) for photo in photos]))
+        outputs = self.extract(pixels.to(hardware.device()).permute(0, 3, 1, 2))
+        return {name: output.half().cpu().numpy() for name, output in outputs.items()}
+
+    def recipe(self) -> dict[str, Any]:
+        return {**asdict(self), "precision": str(hardware.precision()), "version": VERSION}
+
+    def unreachable(self, error: Exception) -> CaptionlabError:
+        return CaptionlabError(
+            f"Cannot get the weights of {self.title} ({type(error).__name__}). Connect to huggingface.co, "
+            f"or run `hf download {self.weights}` elsewhere and point HF_HOME at a copy of that cache."
+        )
+
+
+def normalise(pixels: Tensor, mean: Sequence[float], std: Sequence[float]) -> Tensor:
+    centre, spread = torch.tensor([mean, std], device=pixels.device)[..., None, None]
+    return ((pixels / 255 - centre) / spread).to(hardware.precision())
+
+
+def freeze(network: nn.Module) -> nn.Module:
+    """Make a network ready for inference, with each batch norm folded into the convolution before it."""
+    for parent in list(network.modules()):
+        for (_, conv), (name, norm) in pairwise(list(parent.named_children())):
+            if isinstance(conv, nn.Conv2d) and type(norm).__name__ in (
+                "BatchNorm2d",
+                "DetrFrozenBatchNorm2d",
+            ):
+                statistics: Any = norm
+                conv.weight, conv.bias = nn.utils.fuse_conv_bn_weights(
+                    conv.weight,
+                    conv.bias,
+                    statistics.running_mean,
+                    statistics.running_var,
+                    getattr(norm, "eps", 1e-5),
+                    statistics.weight,
+                    statistics.bias,
+                )
+                setattr(parent, name, nn.Identity())
+    network.eval().requires_grad_(False)
+    return network.to(hardware.device(), hardware.precision(), memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+def from_transformers(extractor: Extractor, kind: str) -> tuple[Any, Any]:
+    """A transformers network and its own preprocessing settings."""
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        network = getattr(transformers, kind).from_pretrained(extractor.weights, use_safetensors=True)
+        return network, transformers.AutoImageProcessor.from_pretrained(extractor.weights)
+    except OSError as error:
+        raise extractor.unreachable(error) from error

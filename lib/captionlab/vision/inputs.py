@@ -1,0 +1,34 @@
+"""A model's inputs for a list of photos, read from the stores a batch at a time."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from captionlab import hardware
+from captionlab.vision.extractor import Extractor
+from captionlab.vision.store import Store
+
+
+def to_tensor(array: np.ndarray) -> Tensor:
+    return torch.from_numpy(array).to(hardware.device()).float()
+
+
+class Inputs:
+    """`sources` says which extractor gives each input. Photos that a store lacks are extracted here."""
+
+    def __init__(self, photos: Sequence[Path], sources: dict[str, Extractor]) -> None:
+        self.size = len(photos)
+        self.columns: dict[str, tuple[np.ndarray, np.ndarray]] = {}
+        for extractor in dict.fromkeys(sources.values()):
+            store = Store(extractor)
+            rows, arrays = store.rows(photos), store.arrays()
+            self.columns |= {name: (arrays[name], rows) for name in sources if sources[name] == extractor}
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __getitem__(self, photos: list[int] | slice) -> dict[str, Tensor]:
+        return {name: to_tensor(array[rows[photos]]) for name, (array, rows) in self.columns.items()}

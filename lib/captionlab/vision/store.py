@@ -1,0 +1,87 @@
+"""Extractor outputs on disk, memory-mapped and looked up by each photo's content.
+
+A store is a folder named after its extractor's recipe. It holds `store.json` (that recipe and the arrays'
+shapes), one raw float16 file an array, and `photos.txt`, one digest a row. Rows are only appended, and a row
+counts once its digest is written, so a killed extraction resumes and data sets that share photos share rows.
+"""
+
+import math
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+from tqdm import tqdm
+
+from captionlab.data.images import digest
+from captionlab.paths import cache_root
+from captionlab.storage import key, read_json, write_json
+from captionlab.vision.extractor import BATCH, Extractor
+
+_LINE = 33  # bytes of a digest and its line feed
+_COMMIT = 16 * BATCH  # photos between two flushes to the disk
+
+
+class Store:
+    def __init__(self, extractor: Extractor) -> None:
+        self.extractor = extractor
+        self.folder = cache_root() / "features" / key(extractor.recipe())
+        self.folder.mkdir(parents=True, exist_ok=True)
+
+    def rows(self, photos: Sequence[Path]) -> np.ndarray:
+        """Each photo's row in `arrays()`, after extracting those that are not there yet."""
+        digests = [digest(photo) for photo in photos]
+        index = self._index()
+        if not all(name in index for name in digests):
+            with FileLock(self.folder / "lock"):
+                index = self._index()  # another process may have done the work while we waited
+                self._extend(
+                    {name: photo for name, photo in zip(digests, photos, strict=True) if name not in index}
+                )
+                index = self._index()
+        return np.array([index[name] for name in digests])
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        shapes, count = read_json(self.folder / "store.json")["shapes"], self._count()
+        return {
+            name: np.memmap(self.folder / f"{name}.f16", np.float16, "r", shape=(count, *shape))
+            for name, shape in shapes.items()
+        }
+
+    def _count(self) -> int:
+        listing = self.folder / "photos.txt"
+        return listing.stat().st_size // _LINE if listing.exists() else 0
+
+    def _index(self) -> dict[str, int]:
+        count = self._count()
+        names = (self.folder / "photos.txt").read_text().split()[:count] if count else []
+        return {name: row for row, name in enumerate(names)}
+
+    def _extend(self, missing: dict[str, Path]) -> None:
+        names, photos = list(missing), list(missing.values())
+        with tqdm(total=len(photos), desc=self.extractor.title, unit="photo", leave=False) as progress:
+            for first in range(0, len(photos), _COMMIT):
+                batches = []
+                for start in range(first, min(first + _COMMIT, len(photos)), BATCH):
+                    batches.append(self.extractor(photos[start : start + BATCH]))
+                    progress.update(len(photos[start : start + BATCH]))
+                arrays = {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
+                self._append(names[first : first + _COMMIT], arrays)
+
+    def _append(self, names: list[str], arrays: dict[str, np.ndarray]) -> None:
+        count = self._count()
+        shapes = {name: array.shape[1:] for name, array in arrays.items()}
+        if count == 0:
+            write_json(self.folder / "store.json", {"made_by": self.extractor.recipe(), "shapes": shapes})
+        for name, array in arrays.items():
+            _write_at(self.folder / f"{name}.f16", count * math.prod(shapes[name]) * 2, array.tobytes())
+        _write_at(self.folder / "photos.txt", count * _LINE, "".join(f"{name}\n" for name in names).encode())
+
+
+def _write_at(path: Path, offset: int, content: bytes) -> None:
+    with path.open("ab") as file:
+        file.truncate(offset)  # drops what a killed extraction left past the last whole row
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
