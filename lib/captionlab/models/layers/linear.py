@@ -16,12 +16,16 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 
+_X86 = torch.backends.mkldnn.is_available() and torch.backends.mkl.is_available()
+
+
 def _onednn(tensor: Tensor) -> bool:
-    """PyTorch sends float32 products to MKL, which runs at half of oneDNN's rate on AMD chips."""
-    return _ONEDNN_ON_X86 and tensor.is_cpu and tensor.dtype == torch.float32
-
-
-_ONEDNN_ON_X86 = torch.backends.mkldnn.is_available() and torch.backends.mkl.is_available()
+    """Whether to call oneDNN directly. `F.linear` sends float32 to MKL, which is half as fast on AMD chips."""
+    if not (_X86 and tensor.is_cpu):
+        return False
+    if tensor.dtype == torch.bfloat16:
+        return tensor.is_contiguous() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    return tensor.dtype == torch.float32
 
 
 def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
