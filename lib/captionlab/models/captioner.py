@@ -75,17 +75,15 @@ class _CrossEntropy(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, scores: Tensor, due: Tensor, smoothing: float) -> Tensor:
-        p = scores.softmax(1)
-        ctx.save_for_backward(p, due)
+        log_p = scores.log_softmax(1)
+        ctx.save_for_backward(log_p, due)
         ctx.smoothing = smoothing
-        log_normaliser = scores.amax(1).float() - p.amax(1).float().log()
-        target = scores.gather(1, due[:, None])[:, 0].float()
-        return log_normaliser - (
-            target.lerp(scores.sum(1).float() / p.shape[1], smoothing) if smoothing else target
-        )
+        target = log_p.gather(1, due[:, None])[:, 0].float()
+        return -(target.lerp(log_p.sum(1).float() / log_p.shape[1], smoothing) if smoothing else target)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
-        p, due = ctx.saved_tensors
+        log_p, due = ctx.saved_tensors
+        p = log_p.exp_()
         p[torch.arange(len(due), device=due.device), due] -= 1 - ctx.smoothing
         return p.sub_(ctx.smoothing / p.shape[1]).mul_(gradient[:, None].to(p.dtype)), None, None

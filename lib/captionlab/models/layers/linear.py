@@ -28,9 +28,15 @@ def _onednn(tensor: Tensor) -> bool:
     return tensor.dtype == torch.float32
 
 
+def _rounded_up(rows: Tensor) -> Tensor:
+    """Add a few rows of zeros. oneDNN compiles a kernel for each shape, and no two batches are the same length."""
+    extra = -len(rows) % 2 ** max(3, len(rows).bit_length() - 4)
+    return torch.cat([rows, rows.new_zeros(extra, rows.shape[1])]) if extra and rows.is_cpu else rows
+
+
 def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     if _onednn(x):
-        return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
+        return torch.ops.mkldnn._linear_pointwise(_rounded_up(x), weight, bias, "none", [], "")[: len(x)]
     return F.linear(x, weight, bias)
 
 
@@ -72,7 +78,8 @@ class _Weights(torch.autograd.Function):
             torch.cat(steps) if len(steps) > 1 else steps[0] for steps in (tape.inputs, tape.gradients)
         )
         tape.inputs, tape.gradients = [], []
-        return _product(gradient.T, x.T), None if tape.bias is None else gradient.sum(0), None
+        of_weight = _product(_rounded_up(gradient).T, _rounded_up(x).T)
+        return of_weight, None if tape.bias is None else gradient.sum(0), None
 
 
 _loop: ContextVar[dict["Linear", tuple[Tensor, _Tape]] | None] = ContextVar("loop", default=None)
