@@ -9,7 +9,8 @@ from captionlab.errors import CaptionlabError, check_choice
 class Training:
     epochs: int = 10
     batch: int = 32  # images; each brings all its captions
-    rate: float = 1e-3  # Adam's, at its peak
+    optimiser: str = "adam"  # or "muon"
+    rate: float = 1e-3  # at its peak
     warmup: float = 0.05  # the share of all steps over which the rate climbs
     schedule: str = "cosine"  # or "constant"
     weight_decay: float = 0.0  # decoupled, on matrices alone
@@ -18,6 +19,7 @@ class Training:
     samples: int = 0  # captions drawn for each image in self-critical training; 0 means cross-entropy
 
     def __post_init__(self) -> None:
+        check_choice("optimiser", self.optimiser, ["adam", "muon"])
         check_choice("schedule", self.schedule, ["cosine", "constant"])
         if self.epochs < 1 or self.batch < 1 or self.samples == 1:
             raise CaptionlabError(

@@ -3,7 +3,7 @@
 import json
 import math
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from captionlab import hardware
+from captionlab.engine.optimiser import Optimiser
 from captionlab.engine.settings import Training
 from captionlab.errors import CaptionlabError
 from captionlab.paths import replacing
@@ -37,33 +38,12 @@ class Task(Protocol):
         """Measurements on the validation split. The epoch with the highest first one is kept."""
 
 
-def make_optimiser(model: nn.Module, how: Training) -> torch.optim.Optimizer:
-    matrices = [weight for weight in model.parameters() if weight.ndim > 1]
-    others = [weight for weight in model.parameters() if weight.ndim <= 1]
-    groups: list[dict[str, Any]] = [{"params": matrices}, {"params": others, "weight_decay": 0.0}]
-    return torch.optim.AdamW(groups, how.rate, weight_decay=how.weight_decay, fused=True)
-
-
-def step(
-    loss_of: Callable[[Any], Tensor],
-    batches: Iterable[Any],
-    optimiser: torch.optim.Optimizer,
-    clip: float | None,
-) -> Tensor:
+def step(model: Any, batches: Iterable[Any], optimiser: Optimiser) -> float:
     """One update. Returns the loss."""
-    optimiser.zero_grad()
     with hardware.mixed_precision():
-        loss = torch.stack([loss_of(batch) for batch in batches]).sum()
-    loss.backward()
-    if clip:
-        gradients = [
-            w.grad for group in optimiser.param_groups for w in group["params"] if w.grad is not None
-        ]
-        length = torch.stack([gradient.ravel() @ gradient.ravel() for gradient in gradients]).sum().sqrt()
-        if length > clip:
-            torch._foreach_mul_(gradients, clip / length)
-    optimiser.step()
-    return loss.detach()
+        loss = torch.stack([model.loss(batch) for batch in batches]).sum()
+    optimiser.update(loss)
+    return loss.item()
 
 
 def train(model: nn.Module, task: Task, how: Training, seed: int, checkpoint: Path, name: str) -> Curve:
@@ -72,8 +52,7 @@ def train(model: nn.Module, task: Task, how: Training, seed: int, checkpoint: Pa
     Everything needed to go on is saved after each epoch, and each epoch seeds its own randomness. So a run
     that is killed and started again ends, on a CPU, with the very weights of an unbroken one.
     """
-    loss_of: Any = model.loss
-    optimiser = make_optimiser(model, how)
+    optimiser = Optimiser(model, how)
     curve, best = _restore(checkpoint, model, optimiser) if checkpoint.exists() else ([], {})
     steps = math.ceil(task.size / how.batch)
     with tqdm(
@@ -89,9 +68,8 @@ def train(model: nn.Module, task: Task, how: Training, seed: int, checkpoint: Pa
             torch.manual_seed(1_000_003 * seed + epoch + 1)
             model.train()
             for index, examples in enumerate(torch.randperm(task.size).split(how.batch)):
-                for group in optimiser.param_groups:
-                    group["lr"] = rate_at(epoch * steps + index, how.epochs * steps, how)
-                losses.append(float(step(loss_of, task.batches(examples.tolist()), optimiser, how.clip)))
+                optimiser.schedule(epoch * steps + index, how.epochs * steps)
+                losses.append(step(model, task.batches(examples.tolist()), optimiser))
                 if not math.isfinite(losses[-1]):
                     raise CaptionlabError(
                         f"Run {name}: the loss became {losses[-1]} in epoch {epoch + 1}. Try a lower rate than {how.rate}."
@@ -114,34 +92,21 @@ def train(model: nn.Module, task: Task, how: Training, seed: int, checkpoint: Pa
     return curve
 
 
-def rate_at(step: int, steps: int, how: Training) -> float:
-    climb = min(1.0, (step + 1) / max(1.0, how.warmup * steps))
-    fall = (1 + math.cos(math.pi * step / steps)) / 2 if how.schedule == "cosine" else 1.0
-    return how.rate * climb * fall
-
-
-def _save(
-    path: Path, model: nn.Module, optimiser: torch.optim.Optimizer, curve: Curve, best: dict[str, Tensor]
-) -> None:
-    parts = {"model": model.state_dict(), "best": best, **optimiser.state_dict()["state"]}
+def _save(path: Path, model: nn.Module, optimiser: Optimiser, curve: Curve, best: dict[str, Tensor]) -> None:
+    parts = {"model": model.state_dict(), "best": best, "optimiser": optimiser.state()}
     tensors = {
-        f"{part}/{key}": tensor.contiguous() for part, held in parts.items() for key, tensor in held.items()
+        f"{part}:{key}": tensor.contiguous() for part, held in parts.items() for key, tensor in held.items()
     }
     with replacing(path) as temporary:
         save_file(tensors, temporary, {"curve": json.dumps(curve)})
 
 
-def _restore(
-    path: Path, model: nn.Module, optimiser: torch.optim.Optimizer
-) -> tuple[Curve, dict[str, Tensor]]:
+def _restore(path: Path, model: nn.Module, optimiser: Optimiser) -> tuple[Curve, dict[str, Tensor]]:
     parts: dict[str, dict[str, Tensor]] = {}
     for name, tensor in load_file(path).items():
-        part, key = name.split("/")
+        part, key = name.split(":")
         parts.setdefault(part, {})[key] = tensor.clone()
-    model.load_state_dict(parts.pop("model"))
-    best = parts.pop("best")
-    optimiser.load_state_dict(
-        {**optimiser.state_dict(), "state": {int(index): held for index, held in parts.items()}}
-    )
+    model.load_state_dict(parts["model"])
+    optimiser.restore(parts["optimiser"])
     with safe_open(path, "pt") as file:
-        return json.loads(file.metadata()["curve"]), best
+        return json.loads(file.metadata()["curve"]), parts["best"]

@@ -1,0 +1,72 @@
+"""The update rule and its schedule."""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from captionlab.engine.settings import Training
+
+
+class Optimiser:
+    """AdamW, as in the papers; or Muon (Jordan et al., 2024) for the hidden dense layers and AdamW for the rest.
+
+    Muon evens out the singular values of each update. A frozen CNN's features are so correlated that Adam
+    needs many more epochs to make use of them.
+    """
+
+    def __init__(self, model: nn.Module, how: Training) -> None:
+        self.how, self.weights = how, dict(model.named_parameters())
+        hidden = {
+            f"{name}.weight"
+            for name, layer in model.named_modules()
+            if isinstance(layer, nn.Linear) and layer.out_features > 1 and "output" not in name.split(".")
+        }
+        hidden = hidden if how.optimiser == "muon" else set()
+        rest = [weight for name, weight in self.weights.items() if name not in hidden]
+        groups: list[dict[str, Any]] = [
+            {"params": [weight for weight in rest if weight.ndim > 1], "weight_decay": how.weight_decay},
+            {"params": [weight for weight in rest if weight.ndim <= 1], "weight_decay": 0.0},
+        ]
+        self.parts: list[torch.optim.Optimizer] = [
+            torch.optim.AdamW(groups, how.rate, (0.9, 0.98), fused=True)
+        ]
+        if hidden:
+            matrices = [weight for name, weight in self.weights.items() if name in hidden]
+            self.parts.append(
+                torch.optim.Muon(matrices, how.rate, how.weight_decay, adjust_lr_fn="match_rms_adamw")
+            )
+
+    def schedule(self, step: int, steps: int) -> None:
+        climb = min(1.0, (step + 1) / max(1.0, self.how.warmup * steps))
+        fall = (1 + math.cos(math.pi * step / steps)) / 2 if self.how.schedule == "cosine" else 1.0
+        for group in (group for part in self.parts for group in part.param_groups):
+            group["lr"] = self.how.rate * climb * fall
+
+    def update(self, loss: Tensor) -> None:
+        loss.backward()
+        if self.how.clip:
+            gradients = [weight.grad for weight in self.weights.values() if weight.grad is not None]
+            length = torch.stack([flat @ flat for flat in map(torch.ravel, gradients)]).sum().sqrt()
+            if length > self.how.clip:
+                torch._foreach_mul_(gradients, self.how.clip / length)
+        for part in self.parts:
+            part.step()
+            part.zero_grad()
+
+    def state(self) -> dict[str, Tensor]:
+        return {
+            f"{number}.{index}.{name}": tensor
+            for number, part in enumerate(self.parts)
+            for index, held in part.state_dict()["state"].items()
+            for name, tensor in held.items()
+        }
+
+    def restore(self, state: dict[str, Tensor]) -> None:
+        saved = [part.state_dict() for part in self.parts]
+        for key, tensor in state.items():
+            number, index, name = key.split(".")
+            saved[int(number)]["state"].setdefault(int(index), {})[name] = tensor
+        for part, own in zip(self.parts, saved, strict=True):
+            part.load_state_dict(own)
