@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
+from captionlab.data.entities import load_flickr8k_entities
 from captionlab.data.flickr8k import load_flickr8k
 from captionlab.data.records import Dataset
 from captionlab.data.scenes import load_scenes
@@ -14,6 +15,7 @@ from captionlab.paths import cache_root, data_root
 REAL: dict[str, Callable[[Path], Dataset]] = {
     "flickr8k": load_flickr8k,
     "flickr8k_arabic": partial(load_flickr8k, arabic=True),
+    "flickr8k_entities": load_flickr8k_entities,
 }
 DRAWN = {
     "scenes": "factual",

@@ -11,7 +11,7 @@ from captionlab.errors import CaptionlabError
 @dataclass(frozen=True)
 class Download:
     url: str
-    sha256: str
+    sha256: str | None  # None where no checksum is known
     gives: str  # the file or folder that is there once it has been fetched
     unzip: bool = False
 
@@ -27,7 +27,7 @@ class Download:
         try:
             file = pooch.retrieve(
                 self.url,
-                f"sha256:{self.sha256}",
+                self.sha256,
                 fname=self.url.rsplit("/", 1)[1],
                 path=folder,
                 progressbar=True,

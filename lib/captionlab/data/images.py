@@ -15,15 +15,15 @@ SUFFIXES = {".avif", ".bmp", ".gif", ".heic", ".jfif", ".jpeg", ".jpg", ".png", 
 Source = str | Path | Image.Image
 
 
-def load_image(source: Source, size: int | None = None) -> Image.Image:
-    """Read a photo, squashed to `size` x `size` if that is given. Transparent parts become white."""
+def load_image(source: Source, size: int | None = None, crop: bool = False) -> Image.Image:
+    """Read a photo. Transparent parts become white. With `size` it is squashed, or cropped, to a square."""
     if isinstance(source, Image.Image):
-        return _upright_rgb(source, size)
+        return _upright_rgb(source, size, crop)
     try:
         with Image.open(source) as image:
             if size:
                 image.draft(None, (2 * size, 2 * size))  # a large JPEG decodes far faster at a reduced scale
-            return _upright_rgb(image, size)
+            return _upright_rgb(image, size, crop)
     except UnidentifiedImageError:
         raise CaptionlabError(
             f"{source} is empty or not a readable picture. Save it as JPEG or PNG."
@@ -32,14 +32,16 @@ def load_image(source: Source, size: int | None = None) -> Image.Image:
         raise CaptionlabError(f"Cannot read {source}: {getattr(error, 'strerror', None) or error}") from None
 
 
-def _upright_rgb(image: Image.Image, size: int | None) -> Image.Image:
+def _upright_rgb(image: Image.Image, size: int | None, crop: bool) -> Image.Image:
     image = ImageOps.exif_transpose(image)
     if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     image = image.convert("RGB")
-    return image.resize((size, size), Image.Resampling.BICUBIC) if size else image
+    if size is None:
+        return image
+    return (ImageOps.fit if crop else Image.Image.resize)(image, (size, size), Image.Resampling.BICUBIC)
 
 
 def find_photos(paths: Iterable[Path]) -> list[Path]:

@@ -1,23 +1,26 @@
 """What a notebook talks to: it names systems, and gets their records."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from captionlab.data.catalogue import DRAWN, load_dataset
+from captionlab.data.images import load_image
 from captionlab.data.records import Dataset
 from captionlab.data.samples import open_photos
 from captionlab.engine.settings import Decoding, Training
-from captionlab.errors import CaptionlabError
+from captionlab.errors import CaptionlabError, check_choice
 from captionlab.experiments import runs
 from captionlab.experiments.pipeline import Pipeline, find_extractors
 from captionlab.experiments.profiles import profile_settings
 from captionlab.experiments.records import Record
-from captionlab.experiments.settings import Data, Features, Model, Run, plain
+from captionlab.experiments.settings import Attributes, Data, Features, Model, Run, plain
 from captionlab.paths import PROJECT, reports_root
 from captionlab.storage import read_json, write_json
+from captionlab.vision.concepts import Concepts
 
 RECORDED = PROJECT / "reports" / "recorded"
 
@@ -36,7 +39,9 @@ class Lab:
     ) -> None:
         self.profile, self.paper, self.settings = profile, paper, profile_settings(profile, paper)
         self.data = Data(**{**self.settings["data"], **({"name": dataset} if dataset else {})})
-        self.features = Features(encoder or self.settings["encoder"], detector or self.settings["detector"])
+        self.features = Features(
+            encoder or self.settings["encoder"], detector or self.settings["detector"] or None
+        )
         self.extractors = find_extractors(self.features)
         self.seeds: int = self.settings["seeds"] if seeds is None else seeds
         if self.seeds < 1:
@@ -47,21 +52,49 @@ class Lab:
     def dataset(self) -> Dataset:
         return load_dataset(self.data.name, self.data.photos)
 
+    @cached_property
+    def setting(self) -> str:
+        """A sentence that goes wherever this lab's numbers do: on what data, with which backbones."""
+        backbones = " and ".join(extractor.title for extractor in self.extractors.values())
+        if self.drawn:
+            return (
+                f"Measured on drawn scenes with {backbones}: an illustration, and no evidence on the paper."
+            )
+        name, sizes = self.measure("data", self._describe_data)
+        return f"Measured on {name}{sizes} with {backbones}."
+
+    def _describe_data(self) -> tuple[str, str]:
+        sizes = {load_image(photo.path).size for photo in self.dataset().test[:20]}
+        return self.dataset().name, " (copies of {}x{} pixels)".format(*sizes.pop()) if len(
+            sizes
+        ) == 1 else ""
+
     def showcase(self) -> list[Path]:
         """Pictures that may be published: drawn test scenes, or open photos for a model of real ones."""
         return runs.paths(self.dataset().test[:5]) if self.drawn else open_photos()
 
-    def system(self, name: str, model: str, detector: bool = False, **options: Any) -> Run:
-        """A run of `model` with the profile's settings. `options` go to the model's constructor."""
+    def system(self, name: str, model: str, uses: Collection[str] = (), **options: Any) -> Run:
+        """A run of `model` with the profile's settings. `options` go to the model's constructor.
+
+        `uses` names what it needs beside the encoder: "detector", "concepts" or "attributes".
+        """
+        for part in uses:
+            check_choice("part", part, ["detector", "concepts", "attributes"])
         own = self.settings["models"].get(model, {})
         return Run(
             name,
             self.data,
-            self.features if detector else replace(self.features, detector=None),
+            self.features if "detector" in uses else replace(self.features, detector=None),
             Model(model, {**own.get("options", {}), **options}),
             Training(**{**self.settings["training"], **own.get("training", {})}),
             Decoding(**{**self.settings["decoding"], **own.get("decoding", {})}),
+            concepts=Concepts(**self.settings["concepts"]) if "concepts" in uses else None,
+            attributes=self.attributes() if "attributes" in uses else None,
         )
+
+    def attributes(self) -> Attributes:
+        own = self.settings["attributes"]
+        return Attributes(**{**own, "photos": self.data.photos, "training": Training(**own["training"])})
 
     def run(self, system: Run, seeds: int | None = None) -> list[Record]:
         """One record a seed. A system in a claim takes the profile's number of seeds; any other needs one."""

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 from captionlab import hardware
-from captionlab.data.images import Source, load_image
+from captionlab.data.images import Source
 from captionlab.data.text import join_words
 from captionlab.data.vocabulary import Vocabulary
 from captionlab.engine.decode import Hypothesis, decode, trace
@@ -26,6 +26,7 @@ from captionlab.models import model_class
 from captionlab.models.captioner import Captioner, Tensors
 from captionlab.paths import replacing
 from captionlab.storage import read_versioned, write_json
+from captionlab.vision.attributes import AttributeExtractor
 from captionlab.vision.detectors import DETECTORS
 from captionlab.vision.encoders import ENCODERS
 from captionlab.vision.extractor import BATCH, Extractor
@@ -33,12 +34,16 @@ from captionlab.vision.inputs import to_tensor
 
 FORMAT = 1
 
+Pictures = dict[Extractor, Image.Image]
+"""One photo, at the size of each extractor."""
+
 _GIVEN_BY = {
     "grid": "encoder",
     "pooled": "encoder",
     "boxes": "detector",
     "labels": "detector",
     "scores": "detector",
+    "attributes": "ssd",
 }
 
 
@@ -116,19 +121,19 @@ class Pipeline:
     def text(self, found: Hypothesis) -> str:
         return join_words(self.vocabulary.decode(found.words))
 
-    def _resized(self, photo: Source) -> dict[int, Image.Image]:
-        return {size: load_image(photo, size) for size in {source.size for source in self.sources.values()}}
+    def _resized(self, photo: Source) -> Pictures:
+        return {extractor: extractor.load(photo) for extractor in dict.fromkeys(self.sources.values())}
 
-    def _load(self, photo: Source) -> dict[int, Image.Image] | CaptionlabError:
+    def _load(self, photo: Source) -> Pictures | CaptionlabError:
         try:
             return self._resized(photo)
         except CaptionlabError as error:
             return error
 
-    def _extract(self, photos: list[dict[int, Image.Image]]) -> Tensors:
+    def _extract(self, photos: list[Pictures]) -> Tensors:
         images, sources = {}, self.sources
         for extractor in dict.fromkeys(sources.values()):
-            pictures = [photo[extractor.size] for photo in photos]
+            pictures = [photo[extractor] for photo in photos]
             batches = [extractor(pictures[first : first + BATCH]) for first in range(0, len(pictures), BATCH)]
             for name in (name for name in sources if sources[name] == extractor):
                 images[name] = to_tensor(np.concatenate([batch[name] for batch in batches]))
@@ -141,6 +146,8 @@ class Pipeline:
             for name, w in self.network.state_dict().items()
         }
         tensors = {**weights, **{f"fitted/{name}": tensor.clone() for name, tensor in self.fitted.items()}}
+        if isinstance(ssd := self.extractors.get("ssd"), AttributeExtractor):
+            tensors |= {f"ssd/{name}": tensor for name, tensor in ssd.tensors.items()}
         with replacing(folder / "weights.safetensors") as temporary:
             save_file({name: tensor.contiguous() for name, tensor in tensors.items()}, temporary)
         description = {
@@ -149,7 +156,7 @@ class Pipeline:
             "model": plain(self.model),
             "channels": self.channels,
             "features": plain(self.features),
-            "extractors": {role: asdict(extractor) for role, extractor in self.extractors.items()},
+            "extractors": {role: extractor.settings() for role, extractor in self.extractors.items()},
             "decoding": plain(self.decoding),
             "vocabulary": self.vocabulary.words,
         }
@@ -166,9 +173,7 @@ class Pipeline:
         )
         try:
             tensors = load_file(folder / "weights.safetensors")
-            fitted = {
-                name.removeprefix("fitted/"): tensors.pop(name) for name in list(tensors) if "/" in name
-            }
+            fitted, ssd = _take(tensors, "fitted/"), _take(tensors, "ssd/")
             with torch.random.fork_rng(devices=[]):
                 network = build(model, len(vocabulary), stored["channels"], fitted)
             network.load_state_dict(tensors)
@@ -183,6 +188,10 @@ class Pipeline:
             extractors[role] = (
                 current if saved == current else saved
             )  # the shared one may have its weights loaded
+        if recipe := stored["extractors"].get("ssd"):
+            extractors["ssd"] = AttributeExtractor(
+                **{**recipe, "labels": tuple(recipe["labels"])}, tensors=ssd
+            )
         decoding = Decoding(**stored["decoding"])
         return cls(
             network,
@@ -195,3 +204,7 @@ class Pipeline:
             stored["language"],
             decoding,
         )
+
+
+def _take(tensors: Tensors, prefix: str) -> Tensors:
+    return {name.removeprefix(prefix): tensors.pop(name) for name in list(tensors) if name.startswith(prefix)}

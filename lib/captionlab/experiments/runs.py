@@ -10,25 +10,43 @@ import torch
 from filelock import FileLock
 
 from captionlab import metrics
+from captionlab.data.arabic import strip_affixes
 from captionlab.data.catalogue import load_dataset
 from captionlab.data.images import digest
-from captionlab.data.records import Dataset, Photo
+from captionlab.data.records import Caption, Dataset, Photo
 from captionlab.data.text import spelled_words
 from captionlab.data.vocabulary import Vocabulary
 from captionlab.engine import decode, train
 from captionlab.engine.task import Captioning, decode_all
+from captionlab.errors import CaptionlabError
+from captionlab.experiments.concepts import training_concepts
+from captionlab.experiments.detector import TrainedSsd
 from captionlab.experiments.pipeline import Pipeline, build, find_extractors
-from captionlab.experiments.provenance import provenance
+from captionlab.experiments.provenance import training_facts
 from captionlab.experiments.records import Record
-from captionlab.experiments.settings import Run, plain
+from captionlab.experiments.settings import Attributes, Run, plain
 from captionlab.models import fingerprint, model_class
 from captionlab.paths import cache_root
 from captionlab.storage import key, read_json, write_json
+from captionlab.vision.concepts import Found
+from captionlab.vision.extractor import Extractor
 from captionlab.vision.inputs import Inputs
 
 
 def dataset(run: Run) -> Dataset:
-    return load_dataset(run.data.name, run.data.photos)
+    """The run's data. Test references are never preprocessed, so scores follow one protocol."""
+    data = load_dataset(run.data.name, run.data.photos)
+    return _without_affixes(data) if run.data.preprocessing else data
+
+
+@cache
+def _without_affixes(data: Dataset) -> Dataset:
+    def stripped(photos: Sequence[Photo]) -> tuple[Photo, ...]:
+        return tuple(
+            Photo(one.path, tuple(Caption(strip_affixes(text)) for text in one.references)) for one in photos
+        )
+
+    return replace(data, train=stripped(data.train), val=stripped(data.val))
 
 
 def paths(photos: Sequence[Photo]) -> list[Path]:
@@ -43,14 +61,31 @@ def _words(data: Dataset) -> list[list[list[str]]]:
     ]
 
 
+def concepts(run: Run) -> Found:
+    if run.concepts is None:
+        raise CaptionlabError(f"Run {run.name} has no concepts.")
+    data = load_dataset(run.data.name, run.data.photos)
+    return training_concepts(data, find_extractors(run.features)["encoder"], run.concepts)
+
+
+@cache
+def _attribute_extractor(how: Attributes, _cache: Path) -> Extractor:
+    return TrainedSsd(how).extractor()
+
+
+def extractors(run: Run) -> dict[str, Extractor]:
+    trained_here = {"ssd": _attribute_extractor(run.attributes, cache_root())} if run.attributes else {}
+    return find_extractors(run.features) | trained_here
+
+
 def weights_folder(run: Run) -> Path:
     data = dataset(run)
-    decisive = [
+    decisive: list[Any] = [
         [list(map(digest, paths(split))) for split in (data.train, data.val)],
         _words(data),
         plain(run.data),
         plain(run.features),
-        {role: extractor.recipe() for role, extractor in find_extractors(run.features).items()},
+        {role: extractor.recipe() for role, extractor in extractors(run).items()},
         plain(run.model),
         fingerprint(model_class(run.model.name).__module__),
         plain(run.training),
@@ -58,6 +93,8 @@ def weights_folder(run: Run) -> Path:
         run.seed,
         run.start_from and weights_folder(run.start_from).name,
     ]
+    if run.concepts:
+        decisive.append(concepts(run).centres.tolist())
     return cache_root() / "weights" / key(decisive)
 
 
@@ -76,11 +113,15 @@ def _ensure_weights(run: Run) -> Path:
 
 
 def _untrained(run: Run) -> Pipeline:
-    data, extractors = dataset(run), find_extractors(run.features)
+    data, sources = dataset(run), extractors(run)
     captions = (caption for photo in _words(data)[: len(data.train)] for caption in photo)
     vocabulary = Vocabulary.fit(captions, run.data.min_count, run.data.max_vocabulary)
-    channels = Inputs(paths(data.train[:1]), {"pooled": extractors["encoder"]})[:]["pooled"].shape[1]
-    fitted: dict[str, torch.Tensor] = {}
+    channels = Inputs(paths(data.train[:1]), {"pooled": sources["encoder"]})[:]["pooled"].shape[1]
+    fitted = {"centres": torch.from_numpy(concepts(run).centres)} if run.concepts else {}
+    if run.attributes:
+        fitted["attribute_mean"] = Inputs(paths(data.train), {"attributes": sources["ssd"]})[:][
+            "attributes"
+        ].mean(0)
     torch.manual_seed(run.seed)
     network = build(run.model, len(vocabulary), channels, fitted)
     return Pipeline(
@@ -89,7 +130,7 @@ def _untrained(run: Run) -> Pipeline:
         channels,
         fitted,
         run.features,
-        extractors,
+        sources,
         vocabulary,
         data.language,
         run.decoding,
@@ -97,7 +138,7 @@ def _untrained(run: Run) -> Pipeline:
 
 
 def _train(run: Run, folder: Path) -> None:
-    data, made_by = dataset(run), provenance()
+    data = dataset(run)
     pipeline = trained(run.start_from) if run.start_from else _untrained(run)
     inputs = {split: Inputs(paths(data.splits[split]), pipeline.sources) for split in ("train", "val")}
     task = Captioning(pipeline.network, data, pipeline.vocabulary, inputs, run.training)
@@ -105,15 +146,15 @@ def _train(run: Run, folder: Path) -> None:
     curve = train.train(pipeline.network, task, run.training, run.seed, checkpoint, run.name)
 
     earlier = read_json(weights_folder(run.start_from) / "training.json")["minutes"] if run.start_from else 0
-    facts = {
-        "minutes": round(earlier + sum(epoch["seconds"] for epoch in curve) / 60, 2),
-        "parameters": sum(weight.numel() for weight in pipeline.network.parameters()),
-        **made_by,
-        "curve": [{name: round(value, 4) for name, value in epoch.items()} for epoch in curve],
-    }
-    write_json(folder / "training.json", facts)
+    write_json(folder / "training.json", training_facts(pipeline.network, curve, earlier))
     pipeline.save(folder)
     checkpoint.unlink()
+
+
+def caption_split(pipeline: Pipeline, photos: Sequence[Photo], seed: int = 0) -> dict[str, str]:
+    """Each photo's caption under its name, from stored features."""
+    found = decode_all(pipeline.network, Inputs(paths(photos), pipeline.sources), pipeline.decoding, seed)
+    return {photo.name: pipeline.text(one) for photo, one in zip(photos, found, strict=True)}
 
 
 def _predictions(run: Run, folder: Path) -> dict[str, str]:
@@ -121,9 +162,7 @@ def _predictions(run: Run, folder: Path) -> dict[str, str]:
     decisive = [[photo.name, digest(photo.path)] for photo in photos], plain(run.decoding), decode.VERSION
     file = folder / "predictions" / f"{key(decisive)}.json"
     if not file.exists():
-        pipeline = trained(run)
-        found = decode_all(pipeline.network, Inputs(paths(photos), pipeline.sources), run.decoding, run.seed)
-        write_json(file, {photo.name: pipeline.text(one) for photo, one in zip(photos, found, strict=True)})
+        write_json(file, caption_split(trained(run), photos, run.seed))
     return read_json(file)
 
 

@@ -7,6 +7,9 @@ from captionlab.data import catalogue
 from captionlab.engine.settings import Decoding, Training
 from captionlab.errors import check_choice
 from captionlab.models import NAMES
+from captionlab.vision.attributes import POOLINGS
+from captionlab.vision.concepts import Concepts
+from captionlab.vision.ssd import LAYOUTS
 
 
 @dataclass(frozen=True)
@@ -15,15 +18,35 @@ class Data:
     photos: int | None = None  # all of them
     min_count: int = 5  # a rarer training word is unknown
     max_vocabulary: int = 15_000
+    preprocessing: str | None = None  # "affixes" trains on Arabic words without their leading waw and al
 
     def __post_init__(self) -> None:
         check_choice("data set", self.name, catalogue.NAMES)
+        check_choice("preprocessing", self.preprocessing or "affixes", ["affixes"])
 
 
 @dataclass(frozen=True)
 class Features:
     encoder: str
     detector: str | None = None
+
+
+@dataclass(frozen=True)
+class Attributes:
+    """An SSD that is trained before the captioner, and gives it an attribute vector."""
+
+    data: str  # a data set whose phrases have boxes
+    photos: int | None
+    backbone: str  # a frozen timm encoder, or "none" to train a small one
+    width: int
+    training: Training
+    classes: int = 300
+    layout: str = "3,5/6"
+    pooling: str = "max"
+
+    def __post_init__(self) -> None:
+        check_choice("anchor layout", self.layout, LAYOUTS)
+        check_choice("pooling", self.pooling, POOLINGS)
 
 
 @dataclass(frozen=True)
@@ -45,6 +68,8 @@ class Run:
     decoding: Decoding
     seed: int = 0
     split: str = "test"  # the one that is captioned and scored; "val" while choosing anything
+    concepts: Concepts | None = None  # found on the training photos; the model is given their `centres`
+    attributes: Attributes | None = None
     start_from: "Run | None" = None  # whose weights training starts with
 
     def __post_init__(self) -> None:

@@ -9,6 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from captionlab.vision.clip import ClipEncoder
 from captionlab.vision.extractor import Extractor, freeze, from_transformers, normalise
 
 
@@ -87,4 +88,10 @@ ENCODERS: dict[str, Extractor] = {
     "resnet50": TimmEncoder("ResNet-50", "timm/resnet50.a1_in1k", 224),
     "dinov2": TransformerEncoder("DINOv2-small", "facebook/dinov2-small", 224, side=8),
     "vit": TransformerEncoder("ViT-B/16", "google/vit-base-patch16-224", 224, side=7),
+    "clip": ClipEncoder(
+        "CLIP ViT-B/32",
+        "sentence-transformers/clip-ViT-B-32",
+        224,
+        "sentence-transformers/clip-ViT-B-32-multilingual-v1",
+    ),
 }

@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, fields
 from itertools import pairwise
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
+from PIL import Image
 from torch import Tensor, nn
 
 from captionlab import hardware
@@ -28,25 +29,37 @@ class Extractor(ABC):
     title: str
     weights: str
     size: int
+    crop: ClassVar[bool] = False  # squashing keeps the whole photo, so that cells and boxes line up
 
     @abstractmethod
     def extract(self, pixels: Tensor) -> dict[str, Tensor]:
         """From [photos, 3, size, size] bytes to arrays with one row a photo."""
 
+    def load(self, photo: Source) -> Image.Image:
+        return load_image(photo, self.size, self.crop)
+
     @torch.inference_mode()
     def __call__(self, photos: Sequence[Source]) -> dict[str, np.ndarray]:
-        pixels = torch.from_numpy(np.stack([np.asarray(load_image(photo, self.size)) for photo in photos]))
-        outputs = self.extract(pixels.to(hardware.device()).permute(0, 3, 1, 2))
+        outputs = self.extract(stack_pixels([self.load(photo) for photo in photos]))
         return {name: output.half().cpu().numpy() for name, output in outputs.items()}
 
+    def settings(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self) if field.compare}
+
     def recipe(self) -> dict[str, Any]:
-        return {**asdict(self), "precision": str(hardware.precision()), "version": VERSION}
+        return {**self.settings(), "precision": str(hardware.precision()), "version": VERSION}
 
     def unreachable(self, error: Exception) -> CaptionlabError:
         return CaptionlabError(
             f"Cannot get the weights of {self.title} ({type(error).__name__}). Connect to huggingface.co, "
             f"or run `hf download {self.weights}` elsewhere and point HF_HOME at a copy of that cache."
         )
+
+
+def stack_pixels(pictures: Sequence[Image.Image]) -> Tensor:
+    """[photos, 3, height, width] bytes, on the device."""
+    pixels = torch.from_numpy(np.stack([np.asarray(picture) for picture in pictures]))
+    return pixels.to(hardware.device()).permute(0, 3, 1, 2)
 
 
 def normalise(pixels: Tensor, mean: Sequence[float], std: Sequence[float]) -> Tensor:

@@ -1,0 +1,88 @@
+"""Train the attribute detector once, and keep it under what decides it."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from filelock import FileLock
+from safetensors.torch import load_file, save_file
+
+from captionlab import hardware
+from captionlab.data.boxes import commonest_labels, labelled_boxes
+from captionlab.data.catalogue import load_dataset
+from captionlab.data.images import digest
+from captionlab.engine import train
+from captionlab.engine.detection import Detection
+from captionlab.errors import CaptionlabError
+from captionlab.experiments.provenance import training_facts
+from captionlab.experiments.settings import Attributes, plain
+from captionlab.models import fingerprint
+from captionlab.paths import cache_root, replacing
+from captionlab.storage import key, read_json, write_json
+from captionlab.vision.attributes import AttributeExtractor, frozen_backbone
+from captionlab.vision.ssd import LAYOUTS, SIZE, Ssd
+
+
+class TrainedSsd:
+    """Every anchor layout is trained, side by side. `how.layout` picks the one that gives attributes."""
+
+    def __init__(self, how: Attributes) -> None:
+        self.how, self.data = how, load_dataset(how.data, how.photos)
+        self.labels = commonest_labels(self.data.train, how.classes)
+        if not self.labels:
+            raise CaptionlabError(f"The SSD learns from phrases tied to boxes, and {how.data} has none.")
+        backbone = frozen_backbone(how.backbone)
+        examples = [
+            [digest(photo.path), *labelled_boxes(photo).items()] for photo in self.data.train + self.data.val
+        ]
+        decisive = examples, self.labels, backbone and backbone.recipe(), how.width, plain(how.training)
+        self.folder: Path = (
+            cache_root() / "detectors" / key(decisive, fingerprint(Ssd.__module__), train.VERSION)
+        )
+        with FileLock(self.folder / "lock"):
+            if not (self.folder / "training.json").exists():
+                self._train()
+
+    def _untrained(self) -> Ssd:
+        backbone = frozen_backbone(self.how.backbone)
+        _ = backbone and backbone.network  # loading it draws random numbers, so that comes before the seed
+        torch.manual_seed(0)
+        return Ssd(backbone, len(self.labels), self.how.width, list(LAYOUTS)).to(hardware.device())
+
+    def _train(self) -> None:
+        ssd, checkpoint = self._untrained(), self.folder / "checkpoint.safetensors"
+        curve = train.train(
+            ssd, Detection(ssd, self.data, self.labels), self.how.training, 0, checkpoint, "SSD"
+        )
+        with replacing(self.folder / "weights.safetensors") as temporary:
+            save_file(
+                {name: weight.half().contiguous() for name, weight in ssd.state_dict().items()}, temporary
+            )
+        write_json(self.folder / "training.json", training_facts(ssd, curve))
+        checkpoint.unlink()
+
+    def network(self) -> Ssd:
+        ssd = self._untrained()
+        ssd.load_state_dict(load_file(self.folder / "weights.safetensors"))
+        return ssd.eval()
+
+    def summary(self) -> dict[str, Any]:
+        """How it was trained, and each layout's mAP on the test photos."""
+        file = (
+            self.folder
+            / f"{key([[digest(one.path), *labelled_boxes(one).items()] for one in self.data.test])}.json"
+        )
+        if not file.exists():
+            write_json(file, Detection(self.network(), self.data, self.labels).precision(self.data.test))
+        return {
+            "settings": plain(self.how),
+            **read_json(self.folder / "training.json"),
+            "precision": read_json(file),
+        }
+
+    def extractor(self) -> AttributeExtractor:
+        how, file = self.how, self.folder / "weights.safetensors"
+        others = tuple(f"heads.{layout}." for layout in LAYOUTS if layout != how.layout)
+        tensors = {name: tensor for name, tensor in load_file(file).items() if not name.startswith(others)}
+        recipe = how.backbone, how.width, how.layout, how.pooling, tuple(self.labels)
+        return AttributeExtractor("SSD attributes", digest(file), SIZE, *recipe, tensors)

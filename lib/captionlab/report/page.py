@@ -1,0 +1,107 @@
+"""What a notebook publishes: its numbered tables and figures, and its verdicts on the paper's claims."""
+
+import re
+import textwrap
+from collections.abc import Sequence
+from io import BytesIO
+from typing import Any
+
+import matplotlib.pyplot as plt
+import pandas as pd
+from filelock import FileLock
+from IPython.display import HTML, Image, Markdown, display
+from matplotlib.figure import Figure
+
+from captionlab.errors import check_choice
+from captionlab.experiments.lab import Lab
+from captionlab.experiments.records import Record
+from captionlab.metrics.intervals import compare
+from captionlab.paths import PROJECT, cache_root, replacing
+from captionlab.report import figures
+from captionlab.report.tables import escape_markdown, to_html, to_markdown, write_csv
+
+
+def say(sentence: str) -> None:
+    """Show a sentence that was computed from the results."""
+    display(Markdown(escape_markdown(sentence)))
+
+
+def show(figure: Figure) -> bytes:
+    """Show a figure without filing it."""
+    picture = BytesIO()
+    figure.savefig(picture, format="png", bbox_inches="tight", metadata={"Software": None})
+    plt.close(figure)
+    display(Image(picture.getvalue()))
+    return picture.getvalue()
+
+
+class Page:
+    """Shows each item in the notebook, saves it under the profile's report, and lists it in `manifest.csv`."""
+
+    def __init__(self, lab: Lab, notebook: str) -> None:
+        self.lab, self.notebook = lab, f"notebooks/{notebook}.ipynb"
+        figures.use_style()
+
+    def table(self, item: str, table: pd.DataFrame, note: str, measured: bool = True) -> None:
+        """`measured` adds the data and backbones that the numbers come from."""
+        note = f"{note} {self.lab.setting}" if measured else note
+        file = self._file("tables", item, "csv")
+        write_csv(table, self.lab.folder / file)
+        text = f"**{item}.** {escape_markdown(note)}\n\n{to_markdown(table)}"
+        (self.lab.folder / file).with_suffix(".md").write_text(text, encoding="utf-8")
+        self._list(item, file, note)
+        display(HTML(to_html(table, f"{item}. {note}")))
+
+    def figure(self, item: str, figure: Figure, note: str, measured: bool = True) -> None:
+        if measured:
+            small_print = textwrap.fill(self.lab.setting, int(15 * figure.get_figwidth()))
+            figure.text(0, -0.01, small_print, va="top", fontsize=8, color="0.35")
+        file = self._file("figures", item, "png")
+        with replacing(self.lab.folder / file) as temporary:
+            temporary.write_bytes(show(figure))
+        self._list(item, file, f"{note} {self.lab.setting}" if measured else note)
+        say(f"{item}. {note}")
+
+    def claim(self, name: str, better: Sequence[Record], other: Sequence[Record]) -> None:
+        """Test a claim of `data/claims.csv`: that the first system scores above the second."""
+        claim = self._claim(name)
+        statistics = ([record.statistics for record in records] for records in (better, other))
+        found = compare(*statistics, metric=claim["metric"], relative=claim["unit"] == "percent")
+        self.verdict(name, found.difference, found.low, found.high, found.seeds, found.verdict)
+
+    def verdict(self, name: str, measured: float, low: float, high: float, seeds: int, verdict: str) -> None:
+        """File a claim's row. A bound that could not be computed is NaN."""
+        claim = self._claim(name)
+        unknown = pd.isna([claim["reported"], low, high]).any()
+        covers = "" if unknown else "yes" if low <= claim["reported"] <= high else "no"
+        row = {
+            **{column: claim[column] for column in ("paper", "claim", "metric", "reported")},
+            **{"measured": measured, "low": low, "high": high, "seeds": seeds, "verdict": verdict},
+            **{"unit": claim["unit"], "covers_reported": covers, "setting": self.lab.setting},
+        }
+        self._upsert("claims.csv", row, "claim")
+        span = "no interval" if pd.isna(low) else f"95% interval {low:+.1f} to {high:+.1f}"
+        size = f" The interval {'covers' if covers == 'yes' else 'excludes'} the reported {claim['reported']:+g}."
+        say(
+            f"“{claim['claim']}” is {verdict} on this data with these backbones: {claim['metric']} {measured:+.1f} "
+            f"{claim['unit']} ({span}, {seeds} seed{'s' * (seeds != 1)}).{size * bool(covers)} {self.lab.setting}"
+        )
+
+    def _claim(self, name: str) -> Any:
+        claims = pd.read_csv(PROJECT / "data" / "claims.csv", index_col="name")
+        check_choice("claim", name, list(claims.index))
+        return claims.loc[name]
+
+    def _file(self, kind: str, item: str, suffix: str) -> str:
+        return f"{kind}/{self.lab.paper}_{re.sub(r'[^a-z0-9]+', '_', item.lower())}.{suffix}"
+
+    def _list(self, item: str, file: str, note: str) -> None:
+        row = {"paper": self.lab.paper, "item": item, "notebook": self.notebook, "file": file, "note": note}
+        self._upsert("manifest.csv", row, "item")
+
+    def _upsert(self, name: str, row: dict[str, Any], column: str) -> None:
+        path = self.lab.folder / name
+        with FileLock(cache_root() / "reports.lock"):
+            rows = pd.read_csv(path).to_dict("records") if path.exists() else []
+            keyed = {(one["paper"], one[column]): one for one in [*rows, row]}
+            write_csv(pd.DataFrame([keyed[key] for key in sorted(keyed)]), path)
