@@ -1,12 +1,15 @@
 """The one decoder: greedy, beam search and sampling, in one or two directions, for any model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 from captionlab.data.vocabulary import END, START, UNKNOWN
 from captionlab.engine.settings import Decoding
+from captionlab.errors import CaptionlabError
 from captionlab.models.captioner import Captioner, Tensors, take
 from captionlab.models.layers.linear import looping
 from captionlab.models.layers.packing import Groups, Tokens
@@ -127,13 +130,19 @@ def _propose(
 
 
 @torch.no_grad()
-def trace(model: Captioner, image: Tensors, caption: Hypothesis) -> Tensors:
-    """Replay one image's caption, and return each state entry as it was when a word was chosen: [words, ...]."""
-    decoder, memory = model.directions(image)[caption.backward]
-    only = Groups.of(torch.zeros(1, dtype=torch.long, device=next(iter(image.values())).device), 1)
-    state, states = decoder.start(memory), []
-    for token in [START, *(caption.words[::-1] if caption.backward else caption.words)][:-1]:
-        _, state = decoder(Tokens(only.owner + token, [1], only), memory, state)
-        states.append(state)
-    states = states[::-1] if caption.backward else states
-    return {name: torch.cat([one[name] for one in states]) for name in state if state[name].ndim == 2}
+def attention_behind(model: Captioner, images: Tensors, captions: Sequence[Hypothesis]) -> list[Tensor]:
+    """Replay one caption an image, and return the attention behind each of its words: [words, rows]."""
+    device = next(iter(images.values())).device
+    own = Groups.of(torch.arange(len(captions), device=device), len(captions))
+    written = [torch.tensor([START, *(one.words[::-1] if one.backward else one.words)]) for one in captions]
+    replays = []
+    for decoder, memory in model.directions(images):
+        state, steps = decoder.start(memory), []
+        for ids in pad_sequence(written, padding_value=END)[:-1].to(device):
+            _, state = decoder(Tokens(ids, [len(ids)], own), memory, state)
+            if "attention" not in state:
+                raise CaptionlabError(f"{type(model).__name__} has no attention to show.")
+            steps.append(state["attention"].float().cpu())
+        replays.append(torch.stack(steps, 1))  # [images, words, rows]
+    weights = [replays[one.backward][row, : len(one.words)] for row, one in enumerate(captions)]
+    return [rows.flip(0) if one.backward else rows for rows, one in zip(weights, captions, strict=True)]

@@ -20,10 +20,13 @@ CHUNK = 64
 """Images decoded or validated at once."""
 
 
+def chunks(inputs: Inputs) -> Iterator[Tensors]:
+    return (inputs[first : first + CHUNK] for first in range(0, len(inputs), CHUNK))
+
+
 def decode_all(model: Captioner, inputs: Inputs, how: Decoding, seed: int = 0) -> list[Hypothesis]:
     generator = torch.Generator().manual_seed(seed)
-    chunks = (inputs[first : first + CHUNK] for first in range(0, len(inputs), CHUNK))
-    return [found for images in chunks for found in decode(model, images, how, generator)]
+    return [found for images in chunks(inputs) for found in decode(model, images, how, generator)]
 
 
 class Captioning:

@@ -17,7 +17,7 @@ from captionlab import hardware
 from captionlab.data.images import Source
 from captionlab.data.text import join_words
 from captionlab.data.vocabulary import Vocabulary
-from captionlab.engine.decode import Hypothesis, decode, trace
+from captionlab.engine.decode import Hypothesis, attention_behind, decode
 from captionlab.engine.settings import Decoding
 from captionlab.engine.task import CHUNK
 from captionlab.errors import CaptionlabError, check_choice
@@ -109,14 +109,10 @@ class Pipeline:
 
     def explain(self, photo: Source) -> tuple[list[str], list[list[float]]]:
         """A photo's caption word by word, and the attention over the model's rows behind each word."""
-        image = self.inputs([photo])
-        [found] = decode(self.network, image, self.decoding)
-        states = trace(self.network, image, found)
-        if "attention" not in states:
-            raise CaptionlabError(f"The model {self.model.name} has no attention to show.")
-        return self.vocabulary.decode(found.words), states["attention"].double().cpu().numpy().round(
-            4
-        ).tolist()
+        images = self.inputs([photo])
+        [found] = decode(self.network, images, self.decoding)
+        [weights] = attention_behind(self.network, images, [found])
+        return self.vocabulary.decode(found.words), weights.double().numpy().round(4).tolist()
 
     def text(self, found: Hypothesis) -> str:
         return join_words(self.vocabulary.decode(found.words))

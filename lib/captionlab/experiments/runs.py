@@ -28,6 +28,7 @@ from captionlab.experiments.settings import Attributes, Run, plain
 from captionlab.models import fingerprint, model_class
 from captionlab.paths import cache_root
 from captionlab.storage import key, read_json, write_json
+from captionlab.vision.attributes import AttributeExtractor
 from captionlab.vision.concepts import Found
 from captionlab.vision.extractor import Extractor
 from captionlab.vision.inputs import Inputs
@@ -118,15 +119,14 @@ def _untrained(run: Run) -> Pipeline:
     vocabulary = Vocabulary.fit(captions, run.data.min_count, run.data.max_vocabulary)
     channels = Inputs(paths(data.train[:1]), {"pooled": sources["encoder"]})[:]["pooled"].shape[1]
     fitted = {"centres": torch.from_numpy(concepts(run).centres)} if run.concepts else {}
-    if run.attributes:
-        fitted["attribute_mean"] = Inputs(paths(data.train), {"attributes": sources["ssd"]})[:][
-            "attributes"
-        ].mean(0)
+    model = run.model
+    if isinstance(ssd := sources.get("ssd"), AttributeExtractor):
+        model = replace(model, options={**model.options, "attributes": len(ssd.labels)})
     torch.manual_seed(run.seed)
-    network = build(run.model, len(vocabulary), channels, fitted)
+    network = build(model, len(vocabulary), channels, fitted)
     return Pipeline(
         network,
-        run.model,
+        model,
         channels,
         fitted,
         run.features,

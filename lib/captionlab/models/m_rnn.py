@@ -12,6 +12,7 @@ from captionlab.models.layers.dropout import Dropout
 from captionlab.models.layers.linear import Linear
 from captionlab.models.layers.packing import Groups, Tokens
 from captionlab.models.layers.recurrent import Recurrent, zeros
+from captionlab.models.layers.standardise import Standardise
 
 
 class MRnn(Recurrent):
@@ -25,7 +26,9 @@ class MRnn(Recurrent):
         )
         self.u_r = Linear(width, width)
         self.v_w, self.v_r = Linear(width, 2 * width), Linear(width, 2 * width, bias=False)
-        self.v_i = nn.Sequential(Dropout(dropout), Linear(channels, 2 * width, bias=False))
+        self.v_i = nn.Sequential(
+            Standardise(channels), Dropout(dropout), Linear(channels, 2 * width, bias=False)
+        )
         self.output = nn.Sequential(Dropout(dropout), Linear(2 * width, words))
 
     def encode(self, images: Tensors) -> Tensors:

@@ -11,6 +11,7 @@ from captionlab.models.layers.dropout import Dropout
 from captionlab.models.layers.linear import Linear
 from captionlab.models.layers.packing import Groups, Tokens
 from captionlab.models.layers.recurrent import Recurrent, lstm
+from captionlab.models.layers.standardise import Standardise
 
 
 class Nic(Recurrent):
@@ -23,9 +24,12 @@ class Nic(Recurrent):
     ) -> None:
         super().__init__()
         self.blind = blind
-        self.project = nn.Sequential(Linear(channels, width), nn.LayerNorm(width), Dropout(dropout))
+        self.project = nn.Sequential(
+            Standardise(channels), Linear(channels, width), nn.LayerNorm(width), Dropout(dropout)
+        )
         self.embed = nn.Sequential(nn.Embedding(words, width), Dropout(dropout))
         self.from_input = Linear(width, 4 * width)
+        self.from_input.bias.data.chunk(4)[1].fill_(2)  # an open forget gate, or the image fades at once
         self.from_state = Linear(width, 4 * width, bias=False)
         self.output = nn.Sequential(Dropout(dropout), Linear(width, words))
 

@@ -26,12 +26,15 @@ def say(sentence: str) -> None:
     display(Markdown(escape_markdown(sentence)))
 
 
-def show(figure: Figure) -> bytes:
+def show(figure: Figure) -> None:
     """Show a figure without filing it."""
+    display(Image(_png(figure)))
+
+
+def _png(figure: Figure) -> bytes:
     picture = BytesIO()
     figure.savefig(picture, format="png", bbox_inches="tight", metadata={"Software": None})
     plt.close(figure)
-    display(Image(picture.getvalue()))
     return picture.getvalue()
 
 
@@ -58,7 +61,8 @@ class Page:
             figure.text(0, -0.01, small_print, va="top", fontsize=8, color="0.35")
         file = self._file("figures", item, "png")
         with replacing(self.lab.folder / file) as temporary:
-            temporary.write_bytes(show(figure))
+            temporary.write_bytes(_png(figure))
+        display(Image((self.lab.folder / file).read_bytes()))
         self._list(item, file, f"{note} {self.lab.setting}" if measured else note)
         say(f"{item}. {note}")
 

@@ -15,7 +15,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-
 _X86 = torch.backends.mkldnn.is_available() and torch.backends.mkl.is_available()
 
 

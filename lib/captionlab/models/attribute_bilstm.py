@@ -1,0 +1,79 @@
+"""Zhao and Li, image semantic description from multiple features, Journal of Computer Applications 41(6), 2021.
+doi 10.11772/j.issn.1001-9081.2020091439
+
+An SSD's class scores are pooled into an attribute vector, which joins each word in a text LSTM. A multimodal
+LSTM adds the ResNet's vector. One such stack writes forward and another backward; the likelier sentence wins.
+"""
+
+import torch
+from torch import Tensor, nn
+
+from captionlab.models.captioner import Tensors
+from captionlab.models.layers.dropout import Dropout
+from captionlab.models.layers.linear import Linear
+from captionlab.models.layers.packing import Groups, Tokens
+from captionlab.models.layers.recurrent import Recurrent, lstm, zeros
+from captionlab.models.layers.standardise import Standardise
+from captionlab.models.layers.two_way import TwoWay
+
+
+class Direction(Recurrent):
+    """A T-LSTM under an M-LSTM, with its own embedding and output layer."""
+
+    def __init__(self, words: int, attributes: int, width: int, dropout: float) -> None:
+        super().__init__()
+        self.width = width
+        self.embed = nn.Sequential(nn.Embedding(words, width), Dropout(dropout))
+        self.f_v = Linear(width + attributes, width)
+        self.text_from_input = Linear(width, 4 * width)
+        self.text_from_state = Linear(width, 4 * width, bias=False)
+        self.multimodal_from_image = Linear(width, 4 * width)
+        self.multimodal_from_states = Linear(2 * width, 4 * width, bias=False)
+        self.output = nn.Sequential(Dropout(dropout), Linear(width, words))
+
+    def encode(self, images: Tensors) -> Tensors:
+        return {**images, "image": self.multimodal_from_image(images["image"])}
+
+    def start(self, memory: Tensors) -> Tensors:
+        return zeros(memory, self.width, "a", "a_cell", "m", "m_cell")
+
+    def read(self, tokens: Tokens, memory: Tensors) -> Tensor:
+        v = self.f_v(
+            torch.cat([self.embed(tokens.ids), memory["attributes"][tokens.image]], 1)
+        )  # f_v([x ; V_att])
+        return torch.cat([self.text_from_input(v), memory["image"].index_select(0, tokens.image)], 1)
+
+    def step(self, x: Tensor, memory: Tensors, captions: Groups, state: Tensors) -> tuple[Tensor, Tensors]:
+        word, image = x.chunk(2, 1)  # the image is supplied at every step
+        a, a_cell = lstm(word + self.text_from_state(state["a"]), state["a_cell"])
+        m, m_cell = lstm(image + self.multimodal_from_states(torch.cat([a, state["m"]], 1)), state["m_cell"])
+        return m, {"a": a, "a_cell": a_cell, "m": m, "m_cell": m_cell}
+
+
+class AttributeBilstm(TwoWay):
+    """`attributes` is the length of V_att; 0 gives the paper's model without attributes."""
+
+    def __init__(
+        self,
+        words: int,
+        channels: int,
+        attributes: int = 0,
+        backward: bool = True,
+        width: int = 512,
+        dropout: float = 0.5,
+    ) -> None:
+        super().__init__()
+        self.inputs = ("pooled", "attributes") if attributes else ("pooled",)
+        self.project = nn.Sequential(
+            Standardise(channels), Dropout(dropout), Linear(channels, width)
+        )  # our reading
+        self.attributes = nn.Sequential(Standardise(attributes), Dropout(dropout))
+        self.decoders = nn.ModuleList(
+            Direction(words, attributes, width, dropout) for _ in range(1 + backward)
+        )
+
+    def encode(self, images: Tensors) -> Tensors:
+        v_att = (
+            self.attributes(images["attributes"]) if "attributes" in self.inputs else images["pooled"][:, :0]
+        )
+        return {"image": self.project(images["pooled"]), "attributes": v_att}
