@@ -16,6 +16,7 @@ from captionlab.models.layers.dropout import Dropout
 from captionlab.models.layers.linear import Linear
 from captionlab.models.layers.packing import Groups, Tokens
 from captionlab.models.layers.recurrent import Recurrent, gru, lstm, zeros
+from captionlab.models.layers.standardise import Standardise
 
 THRESHOLD = 0.25
 """The least confidence of a detection, as in the authors' code."""
@@ -42,7 +43,7 @@ class ObjectFeatures(Recurrent):
     """`objects` picks the paper's system: "none", "plain" (no importance factor) or "importance".
 
     `forgetful` is the released code's cell, an LSTM that restarts from zero at every word, in place of the
-    paper's GRU. The paper has no dropout.
+    paper's GRU. The paper has no dropout, and does not `standardise` the CNN's features.
     """
 
     def __init__(
@@ -55,11 +56,13 @@ class ObjectFeatures(Recurrent):
         objects: str = "importance",
         forgetful: bool = False,
         dropout: float = 0.0,
+        standardise: bool = False,
     ) -> None:
         super().__init__()
         check_choice("objects", objects, ["none", "plain", "importance"])
         self.objects, self.forgetful, self.width = objects, forgetful, width
         self.inputs = ("grid",) if objects == "none" else ("grid", "boxes", "labels", "scores")
+        self.standardise = Standardise(channels) if standardise else nn.Identity()
         self.project = nn.Sequential(Linear(channels, embedding), nn.ReLU(), Dropout(dropout))
         self.attention = AdditiveAttention(embedding, width, attention)
         self.embed = nn.Sequential(nn.Embedding(words, embedding), Dropout(dropout))
@@ -71,7 +74,7 @@ class ObjectFeatures(Recurrent):
         self.output = nn.Sequential(Dropout(dropout), Linear(width, width), Linear(width, words))
 
     def encode(self, images: Tensors) -> Tensors:
-        rows = self.project(images["grid"])  # [images, cells, embedding]
+        rows = self.project(self.standardise(images["grid"]))  # [images, cells, embedding]
         if self.objects != "none":
             detections = (images[name].float() for name in ("boxes", "labels", "scores"))
             row = object_row(

@@ -13,6 +13,7 @@ from captionlab.models.layers.dropout import Dropout
 from captionlab.models.layers.linear import Linear
 from captionlab.models.layers.packing import Groups, Tokens
 from captionlab.models.layers.recurrent import Recurrent, lstm
+from captionlab.models.layers.standardise import Standardise
 
 
 class SoftAttention(Recurrent):
@@ -23,7 +24,9 @@ class SoftAttention(Recurrent):
     ) -> None:
         super().__init__()
         self.width = width
-        self.project = nn.Sequential(Linear(channels, width), nn.ReLU(), Dropout(dropout))
+        self.project = nn.Sequential(
+            Standardise(channels), Linear(channels, width), nn.ReLU(), Dropout(dropout)
+        )
         self.first_state = Linear(width, 2 * width)
         self.attention, self.beta = AdditiveAttention(width, width, attention), Linear(width, 1)
         self.embed = nn.Sequential(nn.Embedding(words, width), Dropout(dropout))

@@ -1,14 +1,16 @@
-"""Make a frozen network's vector easier to learn from."""
+"""Make a frozen network's features easier to learn from."""
 
 import torch
 from torch import Tensor, nn
+
+_PHOTOS = 2000
 
 
 class Standardise(nn.Module):
     """Take each channel's signed square root, then centre and scale by the training photos' statistics.
 
-    Pooled CNN features and class probabilities are positive, mostly small and now and then large. Unlike a
-    batch norm this uses running statistics in training too, so a photo's result never hangs on its batch alone.
+    CNN features and class probabilities are positive, mostly small and now and then large. The statistics
+    are those of the first photos that training meets, and then stay fixed. No gradient passes through.
     """
 
     seen: Tensor
@@ -22,9 +24,9 @@ class Standardise(nn.Module):
         self.register_buffer("square", torch.ones(channels))
 
     def forward(self, x: Tensor) -> Tensor:
-        x = x.abs().sqrt().copysign(x)
-        if self.training:
+        x = x.abs().sqrt_().copysign_(x)
+        if self.training and self.seen < _PHOTOS:
             self.seen += len(x)
-            self.mean.lerp_(x.mean(0), len(x) / self.seen)
-            self.square.lerp_(x.square().mean(0), len(x) / self.seen)
-        return (x - self.mean) / (2 * ((self.square - self.mean**2).mean() + 1e-4).sqrt())
+            self.mean.lerp_(x.flatten(0, -2).mean(0), len(x) / self.seen)
+            self.square.lerp_(x.flatten(0, -2).square().mean(0), len(x) / self.seen)
+        return x.sub_(self.mean).div_(2 * ((self.square - self.mean**2).mean() + 1e-4).sqrt())
