@@ -16,9 +16,11 @@ VERSION = 1
 class Concepts:
     count: int = 28  # the most that are kept; the nearest clusters are merged down to it
     method: str = "hdbscan"  # after UMAP, as in the paper; or "kmeans" after PCA, which starts far sooner
-    min_size: int = 30  # photos in a cluster; a small data set gets less
+    min_size: int = 30  # photos in a cluster, lowered if that gives too few clusters
 
     def __post_init__(self) -> None:
+        if self.count < 2 or self.min_size < 4:
+            raise CaptionlabError("Concepts need a count of at least 2 and a min_size of at least 4.")
         check_choice("concept method", self.method, ["hdbscan", "kmeans"])
 
 
@@ -85,10 +87,25 @@ def _steps(how: Concepts, photos: int) -> tuple[Any, Any]:
         from sklearn.decomposition import PCA
 
         return PCA(0.9, svd_solver="full"), KMeans(min(how.count, photos // 5), n_init=3, random_state=0)
-    from hdbscan import HDBSCAN
     from umap import UMAP
 
     reducer = UMAP(
         n_neighbors=min(15, photos - 1), n_components=5, min_dist=0, metric="cosine", random_state=0
     )
-    return reducer, HDBSCAN(max(3, min(how.min_size, photos // (2 * how.count))), core_dist_n_jobs=1)
+    return reducer, _ShrinkingHdbscan(how)
+
+
+class _ShrinkingHdbscan:
+    """HDBSCAN takes no count. This lowers its least cluster size until there are enough clusters."""
+
+    def __init__(self, how: Concepts) -> None:
+        self.how = how
+
+    def fit(self, points: np.ndarray, y: None = None) -> "_ShrinkingHdbscan":
+        from sklearn.cluster import HDBSCAN
+
+        for size in range(min(self.how.min_size, len(points) // 2), 3, -1):
+            self.labels_ = HDBSCAN(size, copy=True).fit_predict(points)
+            if self.labels_.max() + 1 >= self.how.count:
+                break
+        return self
