@@ -13,7 +13,7 @@ Sentence = Sequence[int]  # word ids
 
 @dataclass(frozen=True)
 class Counts:
-    """Row i says that `ngram[i]` occurs `count[i]` times in `sentence[i]`. Sorted by n-gram, then sentence."""
+    """Row i: `ngram[i]` occurs `count[i]` times in `sentence[i]`. Sorted by n-gram, then sentence."""
 
     ngram: np.ndarray
     sentence: np.ndarray

@@ -48,13 +48,16 @@ def score(
     references: Mapping[Any, Sequence[str]],
     language: str = "en",
     metrics: Sequence[str] = DEFAULT_METRICS,
+    *,
+    tokenized: bool = False,
 ) -> dict[str, float | None]:
     """Score one raw caption an image against its raw references, on the 0-100 scale.
 
     A metric that cannot be computed is None, and a warning says why. As in the COCO tool, only images
-    that have a prediction are scored; a warning counts the others.
+    that have a prediction are scored; a warning counts the others. With `tokenized`, the text is only
+    split at spaces: tokenising twice can change a token.
     """
-    evaluation = _evaluate(predictions, references, language, metrics)
+    evaluation = _evaluate(predictions, references, language, metrics, tokenized)
     for key, reason in evaluation.reasons.items():
         warnings.warn(f"No {key} score. {reason}", ScoreWarning, stacklevel=2)
     return evaluation.scores
@@ -65,9 +68,11 @@ def evaluate(
     references: Mapping[Any, Sequence[str]],
     language: str = "en",
     metrics: Sequence[str] = DEFAULT_METRICS,
+    *,
+    tokenized: bool = False,
 ) -> Evaluation:
     """Like `score`, with per-image statistics. Reasons for missing scores are returned, not warned of."""
-    return _evaluate(predictions, references, language, metrics)
+    return _evaluate(predictions, references, language, metrics, tokenized)
 
 
 def _evaluate(
@@ -75,10 +80,11 @@ def _evaluate(
     references: Mapping[Any, Sequence[str]],
     language: str,
     metrics: Sequence[str],
+    tokenized: bool,
 ) -> Evaluation:
     check_choice("language", language, LANGUAGES)
     names = _metric_names(metrics)
-    texts = _Texts(predictions, references, language)
+    texts = _Texts(predictions, references, language, tokenized)
     for doubt in _doubts(predictions, references, texts):
         warnings.warn(doubt, ScoreWarning, stacklevel=3)
     evaluation = Evaluation({}, {}, list(predictions), {})
@@ -98,7 +104,11 @@ class _Texts:
     """The scored images' tokens, in each form that a metric wants."""
 
     def __init__(
-        self, predictions: Mapping[Any, str], references: Mapping[Any, Sequence[str]], language: str
+        self,
+        predictions: Mapping[Any, str],
+        references: Mapping[Any, Sequence[str]],
+        language: str,
+        tokenized: bool,
     ) -> None:
         if not isinstance(predictions, Mapping) or not isinstance(references, Mapping):
             raise CaptionlabError("Give {image: caption} and {image: [reference, ...]} as dictionaries.")
@@ -111,10 +121,10 @@ class _Texts:
             if image not in references:
                 example = f" They name images like {next(iter(references))!r}." if references else ""
                 raise CaptionlabError(f"Image {image!r} has a caption but is not in the references.{example}")
-            captions = tokenize_all(image, prediction, language)
+            captions = tokenize_all(image, prediction, language, tokenized)
             if len(captions) != 1:
                 raise CaptionlabError(f"Image {image!r} has {len(captions)} predicted captions; give one.")
-            group = tokenize_all(image, references[image], language)
+            group = tokenize_all(image, references[image], language, tokenized)
             if not any(group):
                 raise CaptionlabError(f"Image {image!r} has no reference with a word in it.")
             self.captions.append(captions[0])
@@ -132,13 +142,15 @@ class _Texts:
         return list(map(" ".join, self.captions)), [list(map(" ".join, group)) for group in self.references]
 
 
-def tokenize_all(image: Any, texts: str | Sequence[str], language: str) -> list[list[str]]:
+def tokenize_all(
+    image: Any, texts: str | Sequence[str], language: str, tokenized: bool = False
+) -> list[list[str]]:
     """The tokens of one image's caption or captions."""
     if isinstance(texts, str):
         texts = [texts]
     if not isinstance(texts, Sequence | np.ndarray) or not all(isinstance(text, str) for text in texts):
         raise CaptionlabError(f"Image {image!r} has a caption that is not text: {texts!r:.60}.")
-    return [tokenize(text, language) for text in texts]
+    return [text.split() if tokenized else tokenize(text, language) for text in texts]
 
 
 def _measure(name: str, texts: _Texts) -> tuple[list[Any], dict[str, np.ndarray]]:

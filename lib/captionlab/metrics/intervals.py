@@ -1,0 +1,118 @@
+"""How sure a score or a difference is, given two kinds of luck: the test images and the training seeds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from captionlab.errors import CaptionlabError, check_choice
+from captionlab.metrics.bleu import BLEU_ORDERS, bleu, bleu_columns
+
+Statistics = Mapping[str, np.ndarray]  # one run's per-image columns, as in `Evaluation.statistics`
+
+RESAMPLES = 2000
+TAILS = (0.025, 0.975)  # 95% intervals
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """System a minus system b, and the verdict on the claim that a scores higher."""
+
+    difference: float
+    low: float
+    high: float
+    seeds: int  # of the system that has fewer
+    verdict: str  # "supported", "contradicted" or "inconclusive"
+
+
+def interval(runs: Sequence[Statistics], metric: str) -> tuple[float, float, float]:
+    """The mean score of one run a seed, and its 95% bootstrap interval over images: (mean, low, high)."""
+    by_seed, resampled = _scores(_columns(runs, metric), metric)
+    low, high = np.quantile(resampled, TAILS)
+    return float(by_seed.mean()), float(low), float(high)
+
+
+def compare(
+    a: Sequence[Statistics], b: Sequence[Statistics], metric: str, relative: bool = False
+) -> Comparison:
+    """Compare two systems, each given as one run a seed, on the same images in the same order.
+
+    The interval spans the paired bootstrap over images and Welch's t-interval over seeds, so it excludes
+    zero only when both do. One seed shows nothing of the spread between seeds: it gives the bootstrap alone
+    and is always inconclusive. With `relative`, the three numbers are percentages of b's score.
+    """
+    a_columns, b_columns = _columns(a, metric), _columns(b, metric)
+    if a_columns.shape[-1] != b_columns.shape[-1]:
+        raise CaptionlabError("The two systems were scored on different numbers of images.")
+    a_by_seed, a_resampled = _scores(a_columns, metric)
+    b_by_seed, b_resampled = _scores(b_columns, metric)
+    unit, resampled_unit = 1.0, np.ones(RESAMPLES)
+    if relative:
+        if b_by_seed.mean() <= 0 or b_resampled.min() <= 0:
+            raise CaptionlabError(f"The second system's {metric} is too near zero for a relative difference.")
+        unit, resampled_unit = b_by_seed.mean() / 100, b_resampled / 100
+
+    difference = (a_by_seed.mean() - b_by_seed.mean()) / unit
+    low, high = np.quantile((a_resampled - b_resampled) / resampled_unit, TAILS)
+    seeds = min(len(a), len(b))
+    verdict = "inconclusive"
+    if seeds > 1:
+        margin = _welch_margin(a_by_seed, b_by_seed) / unit
+        low, high = min(low, difference - margin), max(high, difference + margin)
+        verdict = "supported" if low > 0 else "contradicted" if high < 0 else verdict
+    return Comparison(float(difference), float(low), float(high), seeds, verdict)
+
+
+def _columns(runs: Sequence[Statistics], metric: str) -> np.ndarray:
+    """What the metric is computed from, as (columns, seeds, images)."""
+    if isinstance(runs, Mapping) or len(runs) == 0:
+        raise CaptionlabError("Give a list of per-image statistics, with one entry for each seed.")
+    names = bleu_columns(BLEU_ORDERS[metric]) if metric in BLEU_ORDERS else [metric]
+    for run in runs:
+        for name in names:
+            check_choice("per-image statistic", name, list(run))
+    sizes = {len(run[name]) for run in runs for name in names}
+    if len(sizes) > 1 or 0 in sizes:
+        raise CaptionlabError(f"Every seed must be scored on the same images, but the counts are {sizes}.")
+    columns = np.array([[run[name] for run in runs] for name in names], dtype=np.float64)
+    if not np.isfinite(columns).all():
+        raise CaptionlabError(f"Some images have no value for {metric}.")
+    return columns
+
+
+def _scores(columns: np.ndarray, metric: str) -> tuple[np.ndarray, np.ndarray]:
+    """Each seed's score on the images as they are, and the seeds' mean score on each resample of them."""
+    images = columns.shape[-1]
+
+    def from_totals(totals: np.ndarray) -> np.ndarray:
+        if metric not in BLEU_ORDERS:
+            return totals[0] / images
+        order = BLEU_ORDERS[metric]
+        return bleu(dict(zip(bleu_columns(order), totals, strict=True)), order)
+
+    totals = np.concatenate([columns @ part.T for part in np.array_split(_draws(images), 20)], axis=-1)
+    # Rounding keeps the last bits of a sum, which depend on its order, from passing for a difference.
+    return from_totals(columns.sum(axis=-1)), from_totals(totals).mean(axis=0).round(10)
+
+
+@lru_cache(maxsize=2)
+def _draws(images: int) -> np.ndarray:
+    """How often each resample draws each image. All systems get the same draws, which pairs them."""
+    generator = np.random.default_rng(0)
+    draws = np.empty((RESAMPLES, images), dtype=np.uint8)
+    for row in draws:
+        row[:] = np.bincount(generator.integers(images, size=images), minlength=images)
+    return draws
+
+
+def _welch_margin(a: np.ndarray, b: np.ndarray) -> float:
+    """Half the width of the t-interval for a difference of means. Seeds are not paired across systems."""
+    from scipy.special import stdtrit  # slow to import, and scoring does not need it
+
+    counts = np.array([len(a), len(b)])
+    variances = np.array([a.var(ddof=1), b.var(ddof=1)]) / counts
+    if variances.sum() == 0:
+        return 0.0
+    freedom = 1 / ((variances / variances.sum()) ** 2 / (counts - 1)).sum()
+    return float(stdtrit(freedom, TAILS[1]) * np.sqrt(variances.sum()))
