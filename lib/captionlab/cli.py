@@ -82,9 +82,7 @@ def _score(arguments: argparse.Namespace) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="captionlab", description="Replicate, run and score image captioners."
-    )
+    parser = argparse.ArgumentParser(prog="captionlab", description="Replicate, run and score image captioners.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     command = commands.add_parser("reproduce", help="run the notebooks and write their tables and figures")
@@ -94,20 +92,14 @@ def _parser() -> argparse.ArgumentParser:
     )
     command.add_argument("--paper", help="one paper's short name, such as object_features")
     command.add_argument("--data", metavar="DIR", help="the folder that holds the data sets, or will")
-    command.add_argument(
-        "--set", action="append", default=[], metavar="NAME=VALUE", help="a notebook parameter"
-    )
+    command.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="a notebook parameter")
     command.add_argument("--dry-run", action="store_true", help="list the notebooks and stop")
 
     command = commands.add_parser("caption", help="caption photos")
     command.set_defaults(run=_caption)
     command.add_argument("photos", nargs="+", type=Path, metavar="PHOTO_OR_FOLDER")
-    command.add_argument(
-        "--model", metavar="NAME_OR_DIR", help=f"{', '.join(pretrained.NAMES)} or a model folder"
-    )
-    command.add_argument(
-        "--language", choices=list(pretrained.DEFAULTS), help="picks the model, if none is named"
-    )
+    command.add_argument("--model", metavar="NAME_OR_DIR", help=f"{', '.join(pretrained.NAMES)} or a model folder")
+    command.add_argument("--language", choices=list(pretrained.DEFAULTS), help="picks the model, if none is named")
     command.add_argument("--style", choices=["factual", "romantic", "humorous"], default="factual")
     command.add_argument("--json", action="store_true", help='print [{"image": ..., "caption": ...}]')
 

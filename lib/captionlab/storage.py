@@ -29,9 +29,7 @@ def read_versioned(path: Path, newest: int) -> dict[str, Any]:
         stored = read_json(path)
         version = int(stored["format"])
     except (OSError, ValueError, KeyError, TypeError) as error:
-        raise CaptionlabError(
-            f"{path} is missing, damaged or not captionlab's ({type(error).__name__})."
-        ) from error
+        raise CaptionlabError(f"{path} is missing, damaged or not captionlab's ({type(error).__name__}).") from error
     if version > newest:
         raise CaptionlabError(
             f"{path} has format {version}, and this release reads up to {newest}. Upgrade captionlab."

@@ -21,9 +21,7 @@ def load_flickr8k_entities(root: Path) -> Dataset:
     """Flickr8k's photos and splits, with the boxed captions. A few percent of their texts differ from its own."""
     plain = load_flickr8k(root)
     with ZipFile(ANNOTATIONS.ensure(root / "flickr30k_entities")) as archive:
-        train, val, test = (
-            tuple(_boxed(photo, archive) for photo in split) for split in plain.splits.values()
-        )
+        train, val, test = (tuple(_boxed(photo, archive) for photo in split) for split in plain.splits.values())
     return replace(plain, name="flickr8k_entities", train=train, val=val, test=test)
 
 
@@ -32,9 +30,7 @@ def _boxed(photo: Photo, archive: ZipFile) -> Photo:
     boxes = _chains(archive.read(f"Annotations/{number}.xml"))
     captions = []
     for line in archive.read(f"Sentences/{number}.txt").decode().splitlines():
-        phrases = tuple(
-            Phrase(text, tuple(boxes[chain])) for chain, text in _PHRASE.findall(line) if chain in boxes
-        )
+        phrases = tuple(Phrase(text, tuple(boxes[chain])) for chain, text in _PHRASE.findall(line) if chain in boxes)
         captions.append(Caption(_PHRASE.sub(r"\2", line), phrases))
     return Photo(photo.path, tuple(captions))
 
@@ -49,7 +45,5 @@ def _chains(xml: bytes) -> dict[str, list[Box]]:
             float(thing.findtext(f"bndbox/{edge}", "")) for edge in ("xmin", "ymin", "xmax", "ymax")
         )
         for chain in thing.iterfind("name"):
-            chains[str(chain.text)].append(
-                ((left - 1) / width, (top - 1) / height, right / width, bottom / height)
-            )
+            chains[str(chain.text)].append(((left - 1) / width, (top - 1) / height, right / width, bottom / height))
     return dict(chains)

@@ -25,9 +25,7 @@ def load_image(source: Source, size: int | None = None, crop: bool = False) -> I
                 image.draft(None, (2 * size, 2 * size))  # a large JPEG decodes far faster at a reduced scale
             return _upright_rgb(image, size, crop)
     except UnidentifiedImageError:
-        raise CaptionlabError(
-            f"{source} is empty or not a readable picture. Save it as JPEG or PNG."
-        ) from None
+        raise CaptionlabError(f"{source} is empty or not a readable picture. Save it as JPEG or PNG.") from None
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
         raise CaptionlabError(f"Cannot read {source}: {getattr(error, 'strerror', None) or error}") from None
 

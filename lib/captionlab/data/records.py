@@ -30,10 +30,12 @@ class Caption:
 class Photo:
     path: Path
     captions: tuple[Caption, ...]
+    pair: tuple[Phrase, ...] = ()  # the two objects to describe, in a data set that gives them
+    label: str = ""  # tells apart examples that share a file
 
     @property
     def name(self) -> str:
-        return self.path.name
+        return self.label or self.path.name
 
     @property
     def references(self) -> list[str]:

@@ -32,14 +32,9 @@ def decode(
     """One caption an image. Of two directions' captions the likelier is kept, and a tie goes backward."""
 
     def merit(found: Hypothesis) -> float:
-        return (
-            found.log_probability / (len(found.words) + 1) if how.choice == "log" else found.mean_probability
-        )
+        return found.log_probability / (len(found.words) + 1) if how.choice == "log" else found.mean_probability
 
-    return [
-        max(reversed(rivals), key=merit)
-        for rivals in zip(*candidates(model, images, how, generator), strict=True)
-    ]
+    return [max(reversed(rivals), key=merit) for rivals in zip(*candidates(model, images, how, generator), strict=True)]
 
 
 @torch.no_grad()
@@ -88,9 +83,7 @@ def _search(
         offers = beams.spread(total[:, None] + log_p, -torch.inf).flatten(1)  # [searches, rows x proposals]
         top, offer = offers.topk(min(how.beam, offers.shape[1]))
         taken = (top > -torch.inf) & (torch.arange(top.shape[1], device=device) < room)
-        parent = beams.spread(torch.arange(len(search), device=device)).gather(1, offer // word.shape[1])[
-            taken
-        ]
+        parent = beams.spread(torch.arange(len(search), device=device)).gather(1, offer // word.shape[1])[taken]
         proposal = (offer % word.shape[1])[taken]
         search, total, word = search[parent], top[taken], word[parent, proposal]
         mass = mass[parent] + log_p[parent, proposal].exp()
@@ -101,10 +94,7 @@ def _search(
             score = total / length**how.length_penalty
             best_score.scatter_reduce_(0, search[ended], score[ended], "amax")
             won = ended & (score == best_score[search])
-            winners = (
-                part.tolist()
-                for part in (search[won], words[parent[won], 1:], total[won], mass[won] / length)
-            )
+            winners = (part.tolist() for part in (search[won], words[parent[won], 1:], total[won], mass[won] / length))
             best |= {index: Hypothesis(*found) for index, *found in zip(*winners, strict=True)}
         going = ~ended & (total / (how.max_words + 1) ** how.length_penalty > best_score[search])
         if not going.any():
@@ -114,9 +104,7 @@ def _search(
     return [best[index] for index in range(searches)]
 
 
-def _propose(
-    log_p: Tensor, length: int, how: Decoding, generator: torch.Generator | None
-) -> tuple[Tensor, Tensor]:
+def _propose(log_p: Tensor, length: int, how: Decoding, generator: torch.Generator | None) -> tuple[Tensor, Tensor]:
     """[rows, proposals] The log-probabilities and numbers of the tokens that may follow each row."""
     if length > how.max_words:
         return log_p[:, END, None], torch.full((len(log_p), 1), END, device=log_p.device)

@@ -26,9 +26,7 @@ class Detection:
         self.size = len(self.train)
 
     def _target(self, photo: Photo) -> Target:
-        known = {
-            box: self.numbers[label] for box, label in labelled_boxes(photo).items() if label in self.numbers
-        }
+        known = {box: self.numbers[label] for box, label in labelled_boxes(photo).items() if label in self.numbers}
         return torch.tensor(list(known)).view(-1, 4), torch.tensor(list(known.values()), dtype=torch.long)
 
     def _batch(self, photos: Sequence[Photo]) -> tuple[Tensor, list[Target]]:
@@ -42,10 +40,7 @@ class Detection:
 
     def validate(self) -> dict[str, float]:
         photos = [photo for photo in self.data.val[:_VALIDATED] if len(self._target(photo)[0])]
-        losses = [
-            self.model.loss(self._batch(photos[first : first + BATCH]))
-            for first in range(0, len(photos), BATCH)
-        ]
+        losses = [self.model.loss(self._batch(photos[first : first + BATCH])) for first in range(0, len(photos), BATCH)]
         return {"negative validation loss": -float(torch.stack(losses).mean())}
 
     @torch.no_grad()

@@ -29,14 +29,10 @@ class Optimiser:
             {"params": [weight for weight in rest if weight.ndim > 1], "weight_decay": how.weight_decay},
             {"params": [weight for weight in rest if weight.ndim <= 1], "weight_decay": 0.0},
         ]
-        self.parts: list[torch.optim.Optimizer] = [
-            torch.optim.AdamW(groups, how.rate, (0.9, 0.98), fused=True)
-        ]
+        self.parts: list[torch.optim.Optimizer] = [torch.optim.AdamW(groups, how.rate, (0.9, 0.98), fused=True)]
         if hidden:
             matrices = [weight for name, weight in self.weights.items() if name in hidden]
-            self.parts.append(
-                torch.optim.Muon(matrices, how.rate, how.weight_decay, adjust_lr_fn="match_rms_adamw")
-            )
+            self.parts.append(torch.optim.Muon(matrices, how.rate, how.weight_decay, adjust_lr_fn="match_rms_adamw"))
 
     def schedule(self, step: int, steps: int) -> None:
         climb = min(1.0, (step + 1) / max(1.0, self.how.warmup * steps))

@@ -22,9 +22,7 @@ class Training:
         check_choice("optimiser", self.optimiser, ["adam", "muon"])
         check_choice("schedule", self.schedule, ["cosine", "constant"])
         if self.epochs < 1 or self.batch < 1 or self.samples == 1:
-            raise CaptionlabError(
-                "Training needs epochs and batch of at least 1, and samples of 0 or at least 2."
-            )
+            raise CaptionlabError("Training needs epochs and batch of at least 1, and samples of 0 or at least 2.")
 
 
 @dataclass(frozen=True)
@@ -38,8 +36,6 @@ class Decoding:
     def __post_init__(self) -> None:
         check_choice("choice", self.choice, ["mean", "log"])
         if self.beam < 1 or self.max_words < 1 or self.length_penalty < 0:
-            raise CaptionlabError(
-                "Decoding needs beam and max_words of at least 1, and no negative length_penalty."
-            )
+            raise CaptionlabError("Decoding needs beam and max_words of at least 1, and no negative length_penalty.")
         if self.temperature is not None and (self.beam > 1 or self.temperature <= 0):
             raise CaptionlabError("Sampling needs beam=1 and a temperature above 0.")

@@ -78,9 +78,7 @@ class Captioning:
             captions = [one.words for one in found]
             photos = [examples[row] for row in image.tolist()]
             rewards = (
-                torch.from_numpy(self.reward([[*words, END] for words in captions], photos))
-                .float()
-                .view(-1, count)
+                torch.from_numpy(self.reward([[*words, END] for words in captions], photos)).float().view(-1, count)
             )
             advantage = (rewards - rewards.mean(1, keepdim=True)).flatten() * count / (count - 1) / 100
             device = hardware.device()

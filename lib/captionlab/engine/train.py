@@ -72,7 +72,7 @@ def train(model: nn.Module, task: Task, how: Training, seed: int, checkpoint: Pa
                 losses.append(step(model, task.batches(examples.tolist()), optimiser))
                 if not math.isfinite(losses[-1]):
                     raise CaptionlabError(
-                        f"Run {name}: the loss became {losses[-1]} in epoch {epoch + 1}. Try a lower rate than {how.rate}."
+                        f"Run {name}: the loss became {losses[-1]} in epoch {epoch + 1}. Try a lower rate."
                     )
                 progress.update()
             model.eval()
@@ -82,9 +82,7 @@ def train(model: nn.Module, task: Task, how: Training, seed: int, checkpoint: Pa
             if all(measured[goal] >= earlier[goal] for earlier in curve):
                 best = {key: weight.clone() for key, weight in model.state_dict().items()}
             seconds = time.perf_counter() - began
-            curve.append(
-                {"epoch": epoch + 1, **measured, "training loss": sum(losses) / steps, "seconds": seconds}
-            )
+            curve.append({"epoch": epoch + 1, **measured, "training loss": sum(losses) / steps, "seconds": seconds})
             progress.set_postfix(measured)
             _save(checkpoint, model, optimiser, curve, best)
     model.load_state_dict(best)
@@ -94,9 +92,7 @@ def train(model: nn.Module, task: Task, how: Training, seed: int, checkpoint: Pa
 
 def _save(path: Path, model: nn.Module, optimiser: Optimiser, curve: Curve, best: dict[str, Tensor]) -> None:
     parts = {"model": model.state_dict(), "best": best, "optimiser": optimiser.state()}
-    tensors = {
-        f"{part}:{key}": tensor.contiguous() for part, held in parts.items() for key, tensor in held.items()
-    }
+    tensors = {f"{part}:{key}": tensor.contiguous() for part, held in parts.items() for key, tensor in held.items()}
     with replacing(path) as temporary:
         save_file(tensors, temporary, {"curve": json.dumps(curve)})
 

@@ -32,13 +32,9 @@ class TrainedSsd:
         if not self.labels:
             raise CaptionlabError(f"The SSD learns from phrases tied to boxes, and {how.data} has none.")
         backbone = frozen_backbone(how.backbone)
-        examples = [
-            [digest(photo.path), *labelled_boxes(photo).items()] for photo in self.data.train + self.data.val
-        ]
+        examples = [[digest(photo.path), *labelled_boxes(photo).items()] for photo in self.data.train + self.data.val]
         decisive = examples, self.labels, backbone and backbone.recipe(), how.width, plain(how.training)
-        self.folder: Path = (
-            cache_root() / "detectors" / key(decisive, fingerprint(Ssd.__module__), train.VERSION)
-        )
+        self.folder: Path = cache_root() / "detectors" / key(decisive, fingerprint(Ssd.__module__), train.VERSION)
         with FileLock(self.folder / "lock"):
             if not (self.folder / "training.json").exists():
                 self._train()
@@ -51,13 +47,9 @@ class TrainedSsd:
 
     def _train(self) -> None:
         ssd, checkpoint = self._untrained(), self.folder / "checkpoint.safetensors"
-        curve = train.train(
-            ssd, Detection(ssd, self.data, self.labels), self.how.training, 0, checkpoint, "SSD"
-        )
+        curve = train.train(ssd, Detection(ssd, self.data, self.labels), self.how.training, 0, checkpoint, "SSD")
         with replacing(self.folder / "weights.safetensors") as temporary:
-            save_file(
-                {name: weight.half().contiguous() for name, weight in ssd.state_dict().items()}, temporary
-            )
+            save_file({name: weight.half().contiguous() for name, weight in ssd.state_dict().items()}, temporary)
         write_json(self.folder / "training.json", training_facts(ssd, curve))
         checkpoint.unlink()
 
@@ -68,10 +60,7 @@ class TrainedSsd:
 
     def summary(self) -> dict[str, Any]:
         """How it was trained, and each layout's mAP on the test photos."""
-        file = (
-            self.folder
-            / f"{key([[digest(one.path), *labelled_boxes(one).items()] for one in self.data.test])}.json"
-        )
+        file = self.folder / f"{key([[digest(one.path), *labelled_boxes(one).items()] for one in self.data.test])}.json"
         if not file.exists():
             write_json(file, Detection(self.network(), self.data, self.labels).precision(self.data.test))
         return {

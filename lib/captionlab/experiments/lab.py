@@ -26,7 +26,10 @@ RECORDED = PROJECT / "reports" / "recorded"
 
 
 class Lab:
-    """One paper under one profile. An argument that is None takes the profile's value."""
+    """One paper under one profile. An argument that is None takes the profile's value.
+
+    `part` names other settings in the profile, for a paper's second data set.
+    """
 
     def __init__(
         self,
@@ -36,11 +39,13 @@ class Lab:
         encoder: str | None = None,
         detector: str | None = None,
         seeds: int | None = None,
+        part: str | None = None,
     ) -> None:
-        self.profile, self.paper, self.settings = profile, paper, profile_settings(profile, paper)
+        self.profile, self.paper, self.settings = profile, paper, profile_settings(profile, part or paper)
+        self.part = part or paper
         self.data = Data(**{**self.settings["data"], **({"name": dataset} if dataset else {})})
         self.features = Features(
-            encoder or self.settings["encoder"], detector or self.settings["detector"] or None
+            encoder or self.settings["encoder"] or None, detector or self.settings["detector"] or None
         )
         self.extractors = find_extractors(self.features)
         self.seeds: int = self.settings["seeds"] if seeds is None else seeds
@@ -57,17 +62,15 @@ class Lab:
         """A sentence that goes wherever this lab's numbers do: on what data, with which backbones."""
         backbones = " and ".join(extractor.title for extractor in self.extractors.values())
         if self.drawn:
-            return (
-                f"Measured on drawn scenes with {backbones}: an illustration, and no evidence on the paper."
-            )
+            return f"Measured on drawn scenes with {backbones}: an illustration, and no evidence on the paper."
+        if not self.extractors:
+            return f"Measured on {self.data.name}, from objects' names and boxes alone."
         name, sizes = self.measure("data", self._describe_data)
         return f"Measured on {name}{sizes} with {backbones}."
 
     def _describe_data(self) -> tuple[str, str]:
         sizes = {load_image(photo.path).size for photo in self.dataset().test[:20]}
-        return self.dataset().name, " (copies of {}x{} pixels)".format(*sizes.pop()) if len(
-            sizes
-        ) == 1 else ""
+        return self.dataset().name, " (copies of {}x{} pixels)".format(*sizes.pop()) if len(sizes) == 1 else ""
 
     def showcase(self) -> list[Path]:
         """Pictures that may be published: drawn test scenes, or open photos for a model of real ones."""
@@ -107,7 +110,7 @@ class Lab:
 
     def measure(self, name: str, compute: Callable[[], Any]) -> Any:
         """Anything else that needs data or weights. It is kept as JSON beside the records, and read from them."""
-        file = Path("measurements") / f"{self.paper}.{name}.json"
+        file = Path("measurements") / f"{self.part}.{name}.json"
         if not self.recorded:
             write_json(self.folder / file, compute(), indent=None)
         return read_json(_recorded(file) if self.recorded else self.folder / file)
@@ -118,9 +121,7 @@ class Lab:
             runs.perform(run, self.settings["metrics"]).write(self.folder / folder)
         record = Record.read(_recorded(folder) if self.recorded else self.folder / folder)
         if record.settings != json.loads(json.dumps(plain(run))):
-            raise CaptionlabError(
-                f"The record of {run.name} has other settings. Run it under the flickr8k profile."
-            )
+            raise CaptionlabError(f"The record of {run.name} has other settings. Run it under the flickr8k profile.")
         return record
 
 
@@ -130,7 +131,5 @@ def _with_seed(run: Run, seed: int) -> Run:
 
 def _recorded(file: Path) -> Path:
     if not (RECORDED / file).exists():
-        raise CaptionlabError(
-            f"reports/recorded has no {file}. Run the flickr8k profile, then `make record`."
-        )
+        raise CaptionlabError(f"reports/recorded has no {file}. Run the flickr8k profile, then `make record`.")
     return RECORDED / file

@@ -35,12 +35,7 @@ def find_notebooks(profile: str, paper: str | None = None) -> list[Path]:
 
 def parse_parameters(notebooks: Sequence[Path], assignments: Sequence[str]) -> dict[str, Any]:
     """Turn `NAME=VALUE` texts into values of the types that the notebooks' parameter cells declare."""
-    declared = {
-        name: kind
-        for notebook in notebooks
-        for name, kind in _declared(notebook).items()
-        if name != "profile"
-    }
+    declared = {name: kind for notebook in notebooks for name, kind in _declared(notebook).items() if name != "profile"}
     parameters: dict[str, Any] = {}
     for name, _, text in (assignment.partition("=") for assignment in assignments):
         check_choice("notebook parameter", name, declared)
@@ -64,9 +59,7 @@ def _check_names(parameters: dict[str, Any]) -> None:
 
 
 def _declared(notebook: Path) -> dict[str, str]:
-    cells = [
-        cell for cell in nbformat.read(notebook, 4).cells if "parameters" in cell.metadata.get("tags", [])
-    ]
+    cells = [cell for cell in nbformat.read(notebook, 4).cells if "parameters" in cell.metadata.get("tags", [])]
     return dict(re.findall(r"^(\w+): ([^=]+) =", cells[0].source, re.MULTILINE)) if cells else {}
 
 
@@ -76,9 +69,7 @@ def check_data(notebooks: Sequence[Path], profile: str, parameters: dict[str, An
         return
     for paper in dict.fromkeys(map(paper_of, notebooks)):
         settings = profile_settings(profile, paper)
-        catalogue.load_dataset(
-            parameters.get("dataset", settings["data"]["name"]), settings["data"].get("photos")
-        )
+        catalogue.load_dataset(parameters.get("dataset", settings["data"]["name"]), settings["data"].get("photos"))
         if "attributes" in settings:
             catalogue.load_dataset(settings["attributes"]["data"], settings["data"].get("photos"))
 

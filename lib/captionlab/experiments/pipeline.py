@@ -1,7 +1,7 @@
 """A trained model with all that it needs to caption a photo, and the folder that stores it."""
 
 import inspect
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -15,9 +15,11 @@ from safetensors.torch import load_file, save_file
 
 from captionlab import hardware
 from captionlab.data.images import Source
+from captionlab.data.records import Photo
 from captionlab.data.text import join_words
 from captionlab.data.vocabulary import Vocabulary
 from captionlab.engine.decode import Hypothesis, attention_behind, decode
+from captionlab.engine.given import GIVEN, given_inputs
 from captionlab.engine.settings import Decoding
 from captionlab.engine.task import CHUNK
 from captionlab.errors import CaptionlabError, check_choice
@@ -30,7 +32,7 @@ from captionlab.vision.attributes import AttributeExtractor
 from captionlab.vision.detectors import DETECTORS
 from captionlab.vision.encoders import ENCODERS
 from captionlab.vision.extractor import BATCH, Extractor
-from captionlab.vision.inputs import to_tensor
+from captionlab.vision.inputs import Inputs, to_tensor
 
 FORMAT = 1
 
@@ -48,11 +50,10 @@ _GIVEN_BY = {
 
 
 def find_extractors(features: Features) -> dict[str, Extractor]:
-    check_choice("encoder", features.encoder, ENCODERS)
-    if features.detector is None:
-        return {"encoder": ENCODERS[features.encoder]}
-    check_choice("detector", features.detector, DETECTORS)
-    return {"encoder": ENCODERS[features.encoder], "detector": DETECTORS[features.detector]}
+    known: dict[str, Mapping[str, Extractor]] = {"encoder": ENCODERS, "detector": DETECTORS}
+    for role, name in plain(features).items():
+        check_choice(role, name, known[role])
+    return {role: known[role][name] for role, name in plain(features).items()}
 
 
 def build(model: Model, words: int, channels: int, fitted: Tensors) -> Captioner:
@@ -77,12 +78,18 @@ class Pipeline:
     @property
     def sources(self) -> dict[str, Extractor]:
         """The extractor behind each input that the network reads."""
-        for name in self.network.inputs:
+        extracted = [name for name in self.network.inputs if name not in GIVEN]
+        for name in extracted:
             if _GIVEN_BY[name] not in self.extractors:
                 raise CaptionlabError(
                     f"The model {self.model.name} reads {name}, so its run must name a {_GIVEN_BY[name]}."
                 )
-        return {name: self.extractors[_GIVEN_BY[name]] for name in self.network.inputs}
+        return {name: self.extractors[_GIVEN_BY[name]] for name in extracted}
+
+    def stored_inputs(self, photos: Sequence[Photo]) -> Inputs:
+        """What the network reads for a data set's examples, through the feature stores."""
+        given = given_inputs(photos, self.network.inputs, self.vocabulary)
+        return Inputs([photo.path for photo in photos], self.sources, given)
 
     def caption(self, photos: Iterable[Source]) -> list[str]:
         """One caption for each file or Pillow image."""
@@ -128,6 +135,8 @@ class Pipeline:
 
     def _extract(self, photos: list[Pictures]) -> Tensors:
         images, sources = {}, self.sources
+        if len(sources) < len(self.network.inputs):
+            raise CaptionlabError("This model describes two given boxes, and cannot caption a plain photo.")
         for extractor in dict.fromkeys(sources.values()):
             pictures = [photo[extractor] for photo in photos]
             batches = [extractor(pictures[first : first + BATCH]) for first in range(0, len(pictures), BATCH)]
@@ -138,8 +147,7 @@ class Pipeline:
     def save(self, folder: Path, half: bool = False) -> None:
         """Write `weights.safetensors`, then `model.json`, whose presence says that the folder is whole."""
         weights = {
-            name: w.half() if half and w.is_floating_point() else w
-            for name, w in self.network.state_dict().items()
+            name: w.half() if half and w.is_floating_point() else w for name, w in self.network.state_dict().items()
         }
         tensors = {**weights, **{f"fitted/{name}": tensor.clone() for name, tensor in self.fitted.items()}}
         if isinstance(ssd := self.extractors.get("ssd"), AttributeExtractor):
@@ -181,13 +189,9 @@ class Pipeline:
         extractors = {}
         for role, current in find_extractors(features).items():
             saved = replace(current, **stored["extractors"][role])
-            extractors[role] = (
-                current if saved == current else saved
-            )  # the shared one may have its weights loaded
+            extractors[role] = current if saved == current else saved  # the shared one may have its weights loaded
         if recipe := stored["extractors"].get("ssd"):
-            extractors["ssd"] = AttributeExtractor(
-                **{**recipe, "labels": tuple(recipe["labels"])}, tensors=ssd
-            )
+            extractors["ssd"] = AttributeExtractor(**{**recipe, "labels": tuple(recipe["labels"])}, tensors=ssd)
         decoding = Decoding(**stored["decoding"])
         return cls(
             network,

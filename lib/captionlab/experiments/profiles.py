@@ -19,7 +19,5 @@ def profile_settings(name: str, paper: str | None = None) -> dict[str, Any]:
 
 
 def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    nested = {
-        name: _merge(base.get(name, {}), value) for name, value in changes.items() if isinstance(value, dict)
-    }
+    nested = {name: _merge(base.get(name, {}), value) for name, value in changes.items() if isinstance(value, dict)}
     return {**base, **changes, **nested}

@@ -46,7 +46,5 @@ class Record:
         summary = read_versioned(folder / "run.json", FORMAT)
         del summary["format"]
         predictions = {row["image_id"]: row["caption"] for row in read_json(folder / "predictions.json")}
-        statistics = {
-            str(name): column.to_numpy() for name, column in pd.read_csv(folder / "statistics.csv").items()
-        }
+        statistics = {str(name): column.to_numpy() for name, column in pd.read_csv(folder / "statistics.csv").items()}
         return cls(**summary, predictions=predictions, statistics=statistics)

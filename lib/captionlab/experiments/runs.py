@@ -43,9 +43,7 @@ def dataset(run: Run) -> Dataset:
 @cache
 def _without_affixes(data: Dataset) -> Dataset:
     def stripped(photos: Sequence[Photo]) -> tuple[Photo, ...]:
-        return tuple(
-            Photo(one.path, tuple(Caption(strip_affixes(text)) for text in one.references)) for one in photos
-        )
+        return tuple(Photo(one.path, tuple(Caption(strip_affixes(text)) for text in one.references)) for one in photos)
 
     return replace(data, train=stripped(data.train), val=stripped(data.val))
 
@@ -57,9 +55,12 @@ def paths(photos: Sequence[Photo]) -> list[Path]:
 @cache
 def _words(data: Dataset) -> list[list[list[str]]]:
     """By photo and caption, for the training photos and then the validation ones."""
-    return [
-        [spelled_words(text, data.language) for text in photo.references] for photo in data.train + data.val
-    ]
+    return [[spelled_words(text, data.language) for text in photo.references] for photo in data.train + data.val]
+
+
+def _identity(photo: Photo) -> str:
+    """Changes with anything that a model is shown of an example."""
+    return digest(photo.path) + "".join(map(repr, photo.pair))
 
 
 def concepts(run: Run) -> Found:
@@ -82,7 +83,7 @@ def extractors(run: Run) -> dict[str, Extractor]:
 def weights_folder(run: Run) -> Path:
     data = dataset(run)
     decisive: list[Any] = [
-        [list(map(digest, paths(split))) for split in (data.train, data.val)],
+        [list(map(_identity, split)) for split in (data.train, data.val)],
         _words(data),
         plain(run.data),
         plain(run.features),
@@ -117,7 +118,8 @@ def _untrained(run: Run) -> Pipeline:
     data, sources = dataset(run), extractors(run)
     captions = (caption for photo in _words(data)[: len(data.train)] for caption in photo)
     vocabulary = Vocabulary.fit(captions, run.data.min_count, run.data.max_vocabulary)
-    channels = Inputs(paths(data.train[:1]), {"pooled": sources["encoder"]})[:]["pooled"].shape[1]
+    encoder = sources.get("encoder")
+    channels = Inputs(paths(data.train[:1]), {"pooled": encoder})[:]["pooled"].shape[1] if encoder else 0
     fitted = {"centres": torch.from_numpy(concepts(run).centres)} if run.concepts else {}
     model = run.model
     if isinstance(ssd := sources.get("ssd"), AttributeExtractor):
@@ -140,7 +142,7 @@ def _untrained(run: Run) -> Pipeline:
 def _train(run: Run, folder: Path) -> None:
     data = dataset(run)
     pipeline = trained(run.start_from) if run.start_from else _untrained(run)
-    inputs = {split: Inputs(paths(data.splits[split]), pipeline.sources) for split in ("train", "val")}
+    inputs = {split: pipeline.stored_inputs(data.splits[split]) for split in ("train", "val")}
     task = Captioning(pipeline.network, data, pipeline.vocabulary, inputs, run.training)
     checkpoint = folder / "checkpoint.safetensors"
     curve = train.train(pipeline.network, task, run.training, run.seed, checkpoint, run.name)
@@ -153,22 +155,20 @@ def _train(run: Run, folder: Path) -> None:
 
 def caption_split(pipeline: Pipeline, photos: Sequence[Photo], seed: int = 0) -> dict[str, str]:
     """Each photo's caption under its name, from stored features."""
-    found = decode_all(pipeline.network, Inputs(paths(photos), pipeline.sources), pipeline.decoding, seed)
+    found = decode_all(pipeline.network, pipeline.stored_inputs(photos), pipeline.decoding, seed)
     return {photo.name: pipeline.text(one) for photo, one in zip(photos, found, strict=True)}
 
 
 def _predictions(run: Run, folder: Path) -> dict[str, str]:
     photos = dataset(run).splits[run.split]
-    decisive = [[photo.name, digest(photo.path)] for photo in photos], plain(run.decoding), decode.VERSION
+    decisive = [[photo.name, _identity(photo)] for photo in photos], plain(run.decoding), decode.VERSION
     file = folder / "predictions" / f"{key(decisive)}.json"
     if not file.exists():
         write_json(file, caption_split(trained(run), photos, run.seed))
     return read_json(file)
 
 
-def _java_score(
-    metric: str, predictions: dict[str, str], references: dict[str, list[str]], language: str
-) -> Any:
+def _java_score(metric: str, predictions: dict[str, str], references: dict[str, list[str]], language: str) -> Any:
     """METEOR and SPICE are slow enough to cache. A failure is not cached, so that it is tried again."""
     file = cache_root() / "scores" / f"{key(metric, predictions, references, language)}.json"
     if file.exists():

@@ -27,7 +27,7 @@ class Data:
 
 @dataclass(frozen=True)
 class Features:
-    encoder: str
+    encoder: str | None = None  # a data set without photos has none
     detector: str | None = None
 
 
@@ -82,6 +82,4 @@ class Run:
 
 def plain(settings: Any) -> dict[str, Any]:
     """Settings as JSON. What is None is left out, so a new optional setting changes no key and no record."""
-    return asdict(
-        settings, dict_factory=lambda pairs: {name: value for name, value in pairs if value is not None}
-    )
+    return asdict(settings, dict_factory=lambda pairs: {name: value for name, value in pairs if value is not None})

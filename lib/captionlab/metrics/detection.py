@@ -8,9 +8,7 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 
-def mean_average_precision(
-    found: Sequence[Sequence[list]], truth: Sequence[Sequence[list]]
-) -> dict[str, float]:
+def mean_average_precision(found: Sequence[Sequence[list]], truth: Sequence[Sequence[list]]) -> dict[str, float]:
     """On the 0-100 scale, over the labels that occur in `truth`.
 
     Each photo has boxes (left, top, right, bottom) and labels, and in `found` scores too.

@@ -10,14 +10,12 @@ from typing import Any
 from captionlab.errors import check_choice
 from captionlab.storage import key
 
-NAMES = [
-    module.name for module in pkgutil.iter_modules(__path__) if module.name not in ("captioner", "layers")
-]
+NAMES = [module.name for module in pkgutil.iter_modules(__path__) if module.name not in ("captioner", "layers")]
 
 
 def model_class(name: str) -> Any:
     check_choice("model", name, NAMES)
-    return getattr(import_module(f"{__name__}.{name}"), name.title().replace("_", ""))
+    return getattr(import_module(f"{__name__}.{name}"), "".join(map(str.capitalize, name.split("_"))))
 
 
 @cache

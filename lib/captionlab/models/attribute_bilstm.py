@@ -38,9 +38,7 @@ class Direction(Recurrent):
         return zeros(memory, self.width, "a", "a_cell", "m", "m_cell")
 
     def read(self, tokens: Tokens, memory: Tensors) -> Tensor:
-        v = self.f_v(
-            torch.cat([self.embed(tokens.ids), memory["attributes"][tokens.image]], 1)
-        )  # f_v([x ; V_att])
+        v = self.f_v(torch.cat([self.embed(tokens.ids), memory["attributes"][tokens.image]], 1))  # f_v([x ; V_att])
         return torch.cat([self.text_from_input(v), memory["image"].index_select(0, tokens.image)], 1)
 
     def step(self, x: Tensor, memory: Tensors, captions: Groups, state: Tensors) -> tuple[Tensor, Tensors]:
@@ -64,16 +62,10 @@ class AttributeBilstm(TwoWay):
     ) -> None:
         super().__init__()
         self.inputs = ("pooled", "attributes") if attributes else ("pooled",)
-        self.project = nn.Sequential(
-            Standardise(channels), Dropout(dropout), Linear(channels, width)
-        )  # our reading
+        self.project = nn.Sequential(Standardise(channels), Dropout(dropout), Linear(channels, width))  # our reading
         self.attributes = nn.Sequential(Standardise(attributes), Dropout(dropout))
-        self.decoders = nn.ModuleList(
-            Direction(words, attributes, width, dropout) for _ in range(1 + backward)
-        )
+        self.decoders = nn.ModuleList(Direction(words, attributes, width, dropout) for _ in range(1 + backward))
 
     def encode(self, images: Tensors) -> Tensors:
-        v_att = (
-            self.attributes(images["attributes"]) if "attributes" in self.inputs else images["pooled"][:, :0]
-        )
+        v_att = self.attributes(images["attributes"]) if "attributes" in self.inputs else images["pooled"][:, :0]
         return {"image": self.project(images["pooled"]), "attributes": v_att}

@@ -21,14 +21,10 @@ class MRnn(Recurrent):
     def __init__(self, words: int, channels: int, width: int = 256, dropout: float = 0.5) -> None:
         super().__init__()
         self.width = width
-        self.embed = nn.Sequential(
-            nn.Embedding(words, width // 2), Linear(width // 2, width), Dropout(dropout)
-        )
+        self.embed = nn.Sequential(nn.Embedding(words, width // 2), Linear(width // 2, width), Dropout(dropout))
         self.u_r = Linear(width, width)
         self.v_w, self.v_r = Linear(width, 2 * width), Linear(width, 2 * width, bias=False)
-        self.v_i = nn.Sequential(
-            Standardise(channels), Dropout(dropout), Linear(channels, 2 * width, bias=False)
-        )
+        self.v_i = nn.Sequential(Standardise(channels), Dropout(dropout), Linear(channels, 2 * width, bias=False))
         self.output = nn.Sequential(Dropout(dropout), Linear(2 * width, words))
 
     def encode(self, images: Tensors) -> Tensors:

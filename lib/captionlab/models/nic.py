@@ -17,11 +17,9 @@ from captionlab.models.layers.standardise import Standardise
 class Nic(Recurrent):
     """With `blind` it is shown zeros for every image: the control that any captioner has to beat."""
 
-    inputs = ("pooled",)
+    inputs: tuple[str, ...] = ("pooled",)
 
-    def __init__(
-        self, words: int, channels: int, width: int = 512, dropout: float = 0.5, blind: bool = False
-    ) -> None:
+    def __init__(self, words: int, channels: int, width: int = 512, dropout: float = 0.5, blind: bool = False) -> None:
         super().__init__()
         self.blind = blind
         self.project = nn.Sequential(

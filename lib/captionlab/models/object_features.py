@@ -76,10 +76,8 @@ class ObjectFeatures(Recurrent):
     def encode(self, images: Tensors) -> Tensors:
         rows = self.project(self.standardise(images["grid"]))  # [images, cells, embedding]
         if self.objects != "none":
-            detections = (images[name].float() for name in ("boxes", "labels", "scores"))
-            row = object_row(
-                *detections, length=images["grid"].shape[2], importance=self.objects == "importance"
-            )
+            channels, importance = images["grid"].shape[2], self.objects == "importance"
+            row = object_row(images["boxes"], images["labels"], images["scores"], channels, importance)
             rows = torch.cat([rows, self.project(row)[:, None]], 1)  # [images, cells + 1, embedding]
         return self.attention.remember(rows)
 

@@ -19,14 +19,10 @@ from captionlab.models.layers.standardise import Standardise
 class SoftAttention(Recurrent):
     inputs = ("grid",)
 
-    def __init__(
-        self, words: int, channels: int, width: int = 512, attention: int = 512, dropout: float = 0.5
-    ) -> None:
+    def __init__(self, words: int, channels: int, width: int = 512, attention: int = 512, dropout: float = 0.5) -> None:
         super().__init__()
         self.width = width
-        self.project = nn.Sequential(
-            Standardise(channels), Linear(channels, width), nn.ReLU(), Dropout(dropout)
-        )
+        self.project = nn.Sequential(Standardise(channels), Linear(channels, width), nn.ReLU(), Dropout(dropout))
         self.first_state = Linear(width, 2 * width)
         self.attention, self.beta = AdditiveAttention(width, width, attention), Linear(width, 1)
         self.embed = nn.Sequential(nn.Embedding(words, width), Dropout(dropout))

@@ -34,9 +34,7 @@ class Transformer(Captioner):
             *(EncoderLayer(width, heads, 4 * width, dropout) for _ in range(encoder_layers)),
             nn.LayerNorm(width),
         )
-        self.decoder = Decoder(
-            words, width, heads, 4 * width, decoder_layers, dropout, pre_norm=True, sources=1
-        )
+        self.decoder = Decoder(words, width, heads, 4 * width, decoder_layers, dropout, pre_norm=True, sources=1)
         self.output = Linear(width, words)
 
     def encode(self, images: Tensors) -> Tensors:

@@ -102,9 +102,7 @@ class Vimeta(Captioner):
             self.encoders.append(nn.Sequential(tokens, Dropout(dropout), *stack, last))
             self.reads.append(tokens.reads)
         self.inputs = tuple(dict.fromkeys(self.reads))
-        self.decoder = Decoder(
-            words, width, heads, inner, layers, dropout, pre_norm=False, sources=len(encoders)
-        )
+        self.decoder = Decoder(words, width, heads, inner, layers, dropout, pre_norm=False, sources=len(encoders))
         self.output = Linear(width, words)
 
     def encode(self, images: Tensors) -> Tensors:
@@ -122,9 +120,7 @@ class Vimeta(Captioner):
 def _tokens(
     name: str, channels: int, centres: Tensor | None, temperature: float, width: int
 ) -> ConceptVector | ImageTokens:
-    check_choice(
-        "encoder input", name, ["concepts", "shuffled_concepts", "concept_tokens", "embedding", "cells"]
-    )
+    check_choice("encoder input", name, ["concepts", "shuffled_concepts", "concept_tokens", "embedding", "cells"])
     if name in ("embedding", "cells"):
         return ImageTokens("pooled" if name == "embedding" else "grid", channels, width)
     if centres is None:

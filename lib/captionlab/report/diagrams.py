@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
+from typing import Any
 
 import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
@@ -17,7 +18,7 @@ def diagram(
 
     Boxes in `trained` are blue; inputs, outputs and frozen parts are grey.
     """
-    columns, rows = (max(box[axis] for box in boxes.values()) + 1 for axis in (0, 1))
+    columns, rows = max(x for x, _, _ in boxes.values()) + 1, max(y for _, y, _ in boxes.values()) + 1
     figure, axes = plt.subplots(figsize=(1.85 * columns, 1.05 * rows))
     patches = {}
     for name, (x, y, text) in boxes.items():
@@ -26,11 +27,9 @@ def diagram(
         axes.add_patch(patches[name])
         axes.text(x, y, text, ha="center", va="center", fontsize=9)
     for start, end in (pair for path in paths for pair in pairwise(path.split())):
-        ends = {"patchA": patches[start], "patchB": patches[end]}
+        ends: dict[str, Any] = {"patchA": patches[start], "patchB": patches[end]}
         axes.add_patch(
-            FancyArrowPatch(
-                boxes[start][:2], boxes[end][:2], **ends, arrowstyle="-|>", mutation_scale=12, color="0.25"
-            )
+            FancyArrowPatch(boxes[start][:2], boxes[end][:2], **ends, arrowstyle="-|>", mutation_scale=12, color="0.25")
         )
     axes.set(xlim=(-0.45, columns - 0.55), ylim=(rows - 0.6, -0.4))
     axes.set_axis_off()

@@ -69,8 +69,8 @@ class Page:
     def claim(self, name: str, better: Sequence[Record], other: Sequence[Record]) -> None:
         """Test a claim of `data/claims.csv`: that the first system scores above the second."""
         claim = self._claim(name)
-        statistics = ([record.statistics for record in records] for records in (better, other))
-        found = compare(*statistics, metric=claim["metric"], relative=claim["unit"] == "percent")
+        a, b = ([record.statistics for record in records] for records in (better, other))
+        found = compare(a, b, claim["metric"], relative=claim["unit"] == "percent")
         self.verdict(name, found.difference, found.low, found.high, found.seeds, found.verdict)
 
     def verdict(self, name: str, measured: float, low: float, high: float, seeds: int, verdict: str) -> None:

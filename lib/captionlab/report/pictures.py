@@ -26,21 +26,15 @@ def draw_boxes(
 ) -> None:
     names = iter(labels)
     for left, top, right, bottom in boxes:
-        axes.add_patch(
-            Rectangle((left, top), right - left, bottom - top, fill=False, edgecolor=colour, linewidth=1.5)
-        )
+        axes.add_patch(Rectangle((left, top), right - left, bottom - top, fill=False, edgecolor=colour, linewidth=1.5))
         if name := next(names, ""):
-            axes.text(
-                left, top, name, va="bottom", color="white", fontsize=8, bbox={"color": colour, "pad": 1}
-            )
+            axes.text(left, top, name, va="bottom", color="white", fontsize=8, bbox={"color": colour, "pad": 1})
 
 
 def gallery(photos: Sequence[Source], captions: Mapping[str, Sequence[str]]) -> Figure:
     """One row a photo, and beside it each system's caption."""
     height = max(1.3, 0.3 * len(captions))
-    figure, rows = plt.subplots(
-        len(photos), 2, figsize=(10, height * len(photos)), width_ratios=[1, 6], squeeze=False
-    )
+    figure, rows = plt.subplots(len(photos), 2, figsize=(10, height * len(photos)), width_ratios=[1, 6], squeeze=False)
     for index, (photo, (left, right)) in enumerate(zip(photos, rows, strict=True)):
         draw_photo(left, photo, 128)
         right.set_axis_off()

@@ -9,11 +9,7 @@ from captionlab.report.tables import escape_markdown, to_markdown
 
 def write_summary(folder: Path) -> None:
     lines = [f"# Results: {folder.name}", "", "The notebooks write this folder. Do not edit it by hand.", ""]
-    claims = (
-        pd.read_csv(folder / "claims.csv")
-        if (folder / "claims.csv").exists()
-        else pd.DataFrame(columns=["paper"])
-    )
+    claims = pd.read_csv(folder / "claims.csv") if (folder / "claims.csv").exists() else pd.DataFrame(columns=["paper"])
     manifest = pd.read_csv(folder / "manifest.csv").sort_values(["notebook", "item"])
     for paper, items in manifest.groupby("paper", sort=False):
         lines += [f"## {paper}", ""]

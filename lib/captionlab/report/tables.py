@@ -23,9 +23,7 @@ Systems = Mapping[str, Sequence[Record]]
 
 def mean_scores(records: Sequence[Record], metrics: Sequence[str] = METRICS) -> pd.Series:
     """The mean over seeds. A metric that any seed lacks is NaN."""
-    return (
-        pd.DataFrame([record.scores for record in records], columns=metrics).astype(float).mean(skipna=False)
-    )
+    return pd.DataFrame([record.scores for record in records], columns=metrics).astype(float).mean(skipna=False)
 
 
 def measured(systems: Systems, metrics: Sequence[str] = METRICS) -> pd.DataFrame:
@@ -91,8 +89,7 @@ def escape_markdown(text: str) -> str:
 def to_markdown(table: pd.DataFrame) -> str:
     shown, footnotes = _shown(table)
     lines = [
-        "| " + " | ".join(escape_markdown(str(cell)) for cell in row) + " |"
-        for row in [shown.columns, *shown.values]
+        "| " + " | ".join(escape_markdown(str(cell)) for cell in row) + " |" for row in [shown.columns, *shown.values]
     ]
     lines.insert(1, "|---" * shown.shape[1] + "|")
     return "\n\n".join(["\n".join(lines), *(f"{DASH} {escape_markdown(note)}" for note in footnotes)]) + "\n"
@@ -100,9 +97,7 @@ def to_markdown(table: pd.DataFrame) -> str:
 
 def to_html(table: pd.DataFrame, caption: str) -> str:
     shown, footnotes = _shown(table)
-    cells = shown.to_html(index=False, border=0).replace(
-        "<td>", '<td dir="auto">'
-    )  # Arabic runs right to left
+    cells = shown.to_html(index=False, border=0).replace("<td>", '<td dir="auto">')  # Arabic runs right to left
     notes = "".join(f"<br><small>{DASH} {escape(note)}</small>" for note in footnotes)
     return f'<div class="mathjax_ignore tex2jax_ignore">{cells}<p>{escape(caption)}{notes}</p></div>'
 

@@ -34,9 +34,7 @@ class ClipEncoder(Extractor):
 
     def extract(self, pixels: Tensor) -> dict[str, Tensor]:
         network, processor = self.loaded
-        tokens = network.vision_model(
-            normalise(pixels, processor.image_mean, processor.image_std)
-        ).last_hidden_state
+        tokens = network.vision_model(normalise(pixels, processor.image_mean, processor.image_std)).last_hidden_state
         tokens = network.visual_projection(network.vision_model.post_layernorm(tokens)).float()
         return {"grid": tokens[:, 1:], "pooled": tokens[:, 0]}
 

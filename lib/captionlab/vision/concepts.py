@@ -26,9 +26,7 @@ class Concepts:
 
 @dataclass(frozen=True)
 class Found:
-    centres: (
-        np.ndarray
-    )  # [concepts, channels] the mean embedding of each one's photos, the largest concept first
+    centres: np.ndarray  # [concepts, channels] the mean embedding of each one's photos, the largest concept first
     names: list[list[str]]  # the five words that mark each one's captions, by c-TF-IDF
     members: np.ndarray  # [photos] each photo's concept, or -1 for an outlier
 
@@ -37,9 +35,7 @@ def find_concepts(embeddings: np.ndarray, captions: Sequence[Sequence[str]], how
     """Cluster photos by `embeddings` alone. Each photo's caption words only name the clusters."""
     distinct = len(np.unique(embeddings, axis=0))
     if distinct < 10:
-        raise CaptionlabError(
-            f"Finding concepts takes at least 10 different training photos, not {distinct}."
-        )
+        raise CaptionlabError(f"Finding concepts takes at least 10 different training photos, not {distinct}.")
     from bertopic import BERTopic
     from sklearn.feature_extraction.text import CountVectorizer
 
@@ -59,9 +55,7 @@ def find_concepts(embeddings: np.ndarray, captions: Sequence[Sequence[str]], how
     model.fit(documents, ordered)
     found = set(model.topics_) - {-1}
     if len(found) < 2:
-        raise CaptionlabError(
-            "These photos form no clusters. Set the concepts' method to kmeans, or add photos."
-        )
+        raise CaptionlabError("These photos form no clusters. Set the concepts' method to kmeans, or add photos.")
     if len(found) > how.count:
         model.reduce_topics(documents, how.count + (-1 in model.topics_))  # it counts the outliers as a topic
 
@@ -89,9 +83,7 @@ def _steps(how: Concepts, photos: int) -> tuple[Any, Any]:
         return PCA(0.9, svd_solver="full"), KMeans(min(how.count, photos // 5), n_init=3, random_state=0)
     from umap import UMAP
 
-    reducer = UMAP(
-        n_neighbors=min(15, photos - 1), n_components=5, min_dist=0, metric="cosine", random_state=0
-    )
+    reducer = UMAP(n_neighbors=min(15, photos - 1), n_components=5, min_dist=0, metric="cosine", random_state=0)
     return reducer, _ShrinkingHdbscan(how)
 
 

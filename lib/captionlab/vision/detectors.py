@@ -37,7 +37,7 @@ class Detr(Detector):
     @cached_property
     def loaded(self) -> tuple[Any, Any]:
         network, processor = from_transformers(self, "AutoModelForObjectDetection")
-        freeze(network).class_labels_classifier.float()  # type: ignore[union-attr]
+        freeze(network).class_labels_classifier.float()
         network.bbox_predictor.float()  # bfloat16 would round a box to 1/256 of the photo
         return network, processor
 

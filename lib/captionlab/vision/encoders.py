@@ -46,9 +46,7 @@ class TransformerEncoder(Extractor):
 
     def extract(self, pixels: Tensor) -> dict[str, Tensor]:
         network, processor = self.loaded
-        tokens = network(
-            normalise(pixels, processor.image_mean, processor.image_std)
-        ).last_hidden_state.float()
+        tokens = network(normalise(pixels, processor.image_mean, processor.image_std)).last_hidden_state.float()
         patches = tokens[:, 1:].transpose(1, 2)  # [photos, channels, patches]
         maps = patches.unflatten(2, (math.isqrt(patches.shape[2]), -1))
         return {
@@ -72,12 +70,8 @@ class HistogramEncoder(Extractor):
         band = torch.arange(size, device=pixels.device) * self.side // size
         first_bin = (band[:, None] * self.side + band) * 96  # each cell has 64 colours, then 32 directions
         counts = torch.zeros(photos, self.side**2 * 96, device=pixels.device)
-        counts.scatter_add_(
-            1, (first_bin + 16 * red + 4 * green + blue).flatten(1), torch.ones_like(down).flatten(1)
-        )
-        counts.scatter_add_(
-            1, (first_bin + 64 + direction).flatten(1), 16 * torch.hypot(down, across).flatten(1)
-        )
+        counts.scatter_add_(1, (first_bin + 16 * red + 4 * green + blue).flatten(1), torch.ones_like(down).flatten(1))
+        counts.scatter_add_(1, (first_bin + 64 + direction).flatten(1), 16 * torch.hypot(down, across).flatten(1))
         counts = counts.view(photos, -1, 96) / 16
         return {"grid": counts.log1p(), "pooled": counts.sum(1).log1p()}
 

@@ -17,11 +17,19 @@ def to_tensor(array: np.ndarray) -> Tensor:
 
 
 class Inputs:
-    """`sources` says which extractor gives each input. Photos that a store lacks are extracted here."""
+    """`sources` says which extractor gives each input. Photos that a store lacks are extracted here.
 
-    def __init__(self, photos: Sequence[Path], sources: dict[str, Extractor]) -> None:
+    `given` holds any inputs that are not extracted, with one row a photo.
+    """
+
+    def __init__(
+        self,
+        photos: Sequence[Path],
+        sources: dict[str, Extractor],
+        given: dict[str, np.ndarray] | None = None,
+    ) -> None:
         self.size = len(photos)
-        self.columns: dict[str, tuple[np.ndarray, np.ndarray]] = {}
+        self.columns = {name: (array, np.arange(self.size)) for name, array in (given or {}).items()}
         for extractor in dict.fromkeys(sources.values()):
             store = Store(extractor)
             rows, arrays = store.rows(photos), store.arrays()

@@ -46,9 +46,7 @@ def anchors(layout: str) -> tuple[Tensor, Tensor]:
 
 
 def _block(before: int, after: int, kernel: int, stride: int = 1) -> nn.Module:
-    return nn.Sequential(
-        nn.Conv2d(before, after, kernel, stride, kernel // 2), nn.GroupNorm(4, after), nn.ReLU()
-    )
+    return nn.Sequential(nn.Conv2d(before, after, kernel, stride, kernel // 2), nn.GroupNorm(4, after), nn.ReLU())
 
 
 class Head(nn.Module):
@@ -63,9 +61,7 @@ class Head(nn.Module):
 
     def __init__(self, channels: Sequence[int], classes: int, width: int, layout: str) -> None:
         super().__init__()
-        self.necks = nn.ModuleList(
-            nn.Sequential(_block(c, width, 1), _block(width, width, 3)) for c in channels
-        )
+        self.necks = nn.ModuleList(nn.Sequential(_block(c, width, 1), _block(width, width, 3)) for c in channels)
         self.extras = nn.ModuleList(_block(width, width, 3, stride=2) for _ in range(3))  # 7 -> 4 -> 2 -> 1
         self.locate = nn.Linear(width, len(RATIOS) * 5)  # an object score and four offsets
         self.classify = nn.Linear(width, len(RATIOS) * classes)
@@ -128,9 +124,7 @@ class Ssd(nn.Module):
     A pretrained `backbone` is frozen. Without one, a small network with the same four strides is trained.
     """
 
-    def __init__(
-        self, backbone: TimmEncoder | None, classes: int, width: int, layouts: Sequence[str]
-    ) -> None:
+    def __init__(self, backbone: TimmEncoder | None, classes: int, width: int, layouts: Sequence[str]) -> None:
         super().__init__()
         self.backbone = backbone
         if backbone:

@@ -36,9 +36,7 @@ class Store:
         if not all(name in index for name in digests):
             with FileLock(self.folder / "lock"):
                 index = self._index()  # another process may have done the work while we waited
-                self._extend(
-                    {name: photo for name, photo in zip(digests, photos, strict=True) if name not in index}
-                )
+                self._extend({name: photo for name, photo in zip(digests, photos, strict=True) if name not in index})
                 index = self._index()
         return np.array([index[name] for name in digests])
 

@@ -51,9 +51,7 @@ class Scene:
     @property
     def relations(self) -> tuple[Relation, ...]:
         """Every clear relation, both ways round."""
-        return tuple(
-            Relation(a, predicate, b) for a, b in permutations(self.objects, 2) if (predicate := relate(a, b))
-        )
+        return tuple(Relation(a, predicate, b) for a, b in permutations(self.objects, 2) if (predicate := relate(a, b)))
 
 
 def relate(a: Shape, b: Shape) -> str | None:

@@ -73,9 +73,7 @@ class _Weights(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, _: Tensor) -> tuple[Tensor, Tensor | None, None]:
         tape = ctx.tape
-        x, gradient = (
-            torch.cat(steps) if len(steps) > 1 else steps[0] for steps in (tape.inputs, tape.gradients)
-        )
+        x, gradient = (torch.cat(steps) if len(steps) > 1 else steps[0] for steps in (tape.inputs, tape.gradients))
         tape.inputs, tape.gradients = [], []
         of_weight = _product(_rounded_up(gradient).T, _rounded_up(x).T)
         return of_weight, None if tape.bias is None else gradient.sum(0), None
@@ -102,19 +100,13 @@ class Linear(nn.Linear):
             loop[self] = self._prepare(reused=True)
         handle, tape = self._prepare(reused=False) if loop is None else loop[self]
         rows = x.to(tape.weight.dtype).reshape(-1, self.in_features)
-        y = (
-            _Step.apply(rows, handle, tape)
-            if torch.is_grad_enabled()
-            else _product(rows, tape.weight, tape.bias)
-        )
+        y = _Step.apply(rows, handle, tape) if torch.is_grad_enabled() else _product(rows, tape.weight, tape.bias)
         return y if x.ndim == 2 else y.view(*x.shape[:-1], -1)
 
     def _prepare(self, reused: bool) -> tuple[Tensor, _Tape]:
         device = self.weight.device.type
         dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else self.weight.dtype
-        tape = _Tape(
-            self.weight.detach().to(dtype), None if self.bias is None else self.bias.detach().to(dtype)
-        )
+        tape = _Tape(self.weight.detach().to(dtype), None if self.bias is None else self.bias.detach().to(dtype))
         if reused and not torch.is_grad_enabled() and _onednn(tape.weight):
             tape.weight = torch.ops.mkldnn._reorder_linear_weight(tape.weight, 64)
         return _Weights.apply(self.weight, self.bias, tape), tape

@@ -67,9 +67,7 @@ class Tokens:
 
     @cached_property
     def by_caption(self) -> Groups:
-        return Groups(
-            self.caption, self.caption * len(self.sizes) + self.step, (self.sizes[0], len(self.sizes))
-        )
+        return Groups(self.caption, self.caption * len(self.sizes) + self.step, (self.sizes[0], len(self.sizes)))
 
     @cached_property
     def by_image(self) -> Groups:
@@ -84,8 +82,6 @@ def pack(captions: Sequence[Sequence[int]], image: Tensor, images: int) -> tuple
     for column, index in enumerate(order):
         table[: lengths[index] + 1, column] = [START, *captions[index], END]
     real = np.arange(lengths.max())[:, None] < lengths[order]
-    read, due, ranked = (
-        torch.from_numpy(part).to(image.device) for part in (table[:-1][real], table[1:][real], order)
-    )
+    read, due, ranked = (torch.from_numpy(part).to(image.device) for part in (table[:-1][real], table[1:][real], order))
     tokens = Tokens(read, real.sum(1).tolist(), Groups.of(image[ranked], images))
     return tokens, due, ranked[tokens.caption]

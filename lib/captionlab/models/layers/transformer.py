@@ -93,9 +93,7 @@ class EncoderLayer(nn.Module):
     def forward(self, x: Tensor, bias: Tensor | None = None) -> Tensor:
         x = x.float()  # the residual stream stays in full precision
         y = self.residual.enter(x)
-        return self.feed_forward(
-            self.residual(x, self.attention(y, *self.attention.project(y), bias=bias)[0])
-        )
+        return self.feed_forward(self.residual(x, self.attention(y, *self.attention.project(y), bias=bias)[0]))
 
 
 class SelfAttentionBlock(nn.Module):
@@ -143,15 +141,11 @@ class Decoder(nn.Module):
         self.sources = sources
         self.embedding, self.drop = nn.Embedding(words, width), Dropout(dropout)
         nn.init.normal_(self.embedding.weight, std=width**-0.5)
-        self.selves = nn.ModuleList(
-            SelfAttentionBlock(width, heads, dropout, pre_norm) for _ in range(layers)
-        )
+        self.selves = nn.ModuleList(SelfAttentionBlock(width, heads, dropout, pre_norm) for _ in range(layers))
         self.crosses = nn.ModuleList(
             CrossAttentionBlock(width, heads, dropout, pre_norm) for _ in range(layers * sources)
         )
-        self.feed_forwards = nn.ModuleList(
-            FeedForward(width, inner, dropout, pre_norm, F.relu) for _ in range(layers)
-        )
+        self.feed_forwards = nn.ModuleList(FeedForward(width, inner, dropout, pre_norm, F.relu) for _ in range(layers))
         self.norm = nn.LayerNorm(width) if pre_norm else nn.Identity()
 
     def remember(self, sources: Sequence[Tensor]) -> Tensors:
@@ -159,9 +153,7 @@ class Decoder(nn.Module):
         memory = {}
         for index, cross in enumerate(self.crosses):
             assert isinstance(cross, CrossAttentionBlock)
-            memory[f"keys{index}"], memory[f"values{index}"] = cross.attention.project(
-                sources[index % self.sources]
-            )
+            memory[f"keys{index}"], memory[f"values{index}"] = cross.attention.project(sources[index % self.sources])
         return memory
 
     def forward(self, tokens: Tokens, memory: Tensors, state: Tensors) -> tuple[Tensor, Tensors]:

@@ -16,6 +16,4 @@ class TwoWay(Captioner):
 
     def directions(self, images: Tensors) -> list[tuple[Captioner, Tensors]]:
         shared = self.encode(images)
-        return [
-            (decoder, decoder.encode(shared)) for decoder in self.decoders if isinstance(decoder, Captioner)
-        ]
+        return [(decoder, decoder.encode(shared)) for decoder in self.decoders if isinstance(decoder, Captioner)]

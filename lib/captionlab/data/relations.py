@@ -1,0 +1,105 @@
+"""True spatial relations between two boxes, from SpatialSense, VRD or the drawn scenes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from captionlab.data.records import Box, Phrase
+from captionlab.data.scenes import load_scenes, scene
+from captionlab.errors import CaptionlabError
+from captionlab.storage import read_json
+
+PREDICATES = [
+    "above",
+    "behind",
+    "in",
+    "in front of",
+    "next to",
+    "on",
+    "to the left of",
+    "to the right of",
+    "under",
+]
+"""SpatialSense's nine. Other sources' wordings are mapped to them."""
+
+_SYNONYMS = {
+    "left of": "to the left of",
+    "on the left of": "to the left of",
+    "right of": "to the right of",
+    "on the right of": "to the right of",
+    "in the front of": "in front of",
+    "below": "under",
+}
+
+
+@dataclass(frozen=True)
+class Relation:
+    image: str
+    path: Path  # the photo; for a source without photos, the file that describes it
+    split: str
+    subject: Phrase
+    predicate: str
+    object: Phrase
+
+
+def _required(path: Path, address: str) -> Path:
+    if not path.exists():
+        raise CaptionlabError(
+            f"{path} is missing. Download it from {address}, or name another data root with DATA=dir."
+        )
+    return path
+
+
+def _box(top_bottom_left_right: Any, width: float, height: float) -> tuple[Box]:
+    """Both real sources order a box this way."""
+    top, bottom, left, right = map(float, top_bottom_left_right)
+    return ((left / width, top / height, right / width, bottom / height),)
+
+
+def spatialsense(root: Path) -> Iterator[Relation]:
+    """Yang, Russakovsky and Deng, ICCV 2019. It also lists relations that do not hold, which are left out."""
+    folder = root / "spatialsense"
+    for image in read_json(_required(folder / "annotations.json", "https://zenodo.org/records/8104370")):
+        name = image["url"].rsplit("/", 1)[-1]
+        path = folder / "images" / ("flickr" if image["url"].startswith("http") else "nyu") / name
+        for one in (one for one in image["annotations"] if one["label"]):
+            first, second = (
+                Phrase(one[role]["name"], _box(one[role]["bbox"], image["width"], image["height"]))
+                for role in ("subject", "object")
+            )
+            yield Relation(name, path, image["split"].replace("valid", "val"), first, one["predicate"], second)
+
+
+def vrd(root: Path) -> Iterator[Relation]:
+    """Lu, Krishna, Bernstein and Fei-Fei, ECCV 2016, without its photos.
+
+    It has no validation split, so every eighth training photo is one. Nor does it state a photo's size, so
+    both axes are divided by the furthest edge of the photo's boxes.
+    """
+    from scipy.io import loadmat
+
+    for part in ("train", "test"):
+        file = _required(root / "vrd" / f"annotation_{part}.mat", "https://cs.stanford.edu/people/ranjaykrishna/vrd/")
+        for index, image in enumerate(loadmat(file, squeeze_me=True, struct_as_record=False)[f"annotation_{part}"]):
+            split = "val" if part == "train" and index % 8 == 0 else part
+            relations = np.atleast_1d(getattr(image, "relationship", []))
+            extent = max((float(max(*one.subBox, *one.objBox)) for one in relations), default=0)
+            for one in relations:
+                subject, predicate, thing = one.phrase
+                if (predicate := _SYNONYMS.get(predicate, predicate)) in PREDICATES:
+                    first, second = (
+                        Phrase(subject, _box(one.subBox, extent, extent)),
+                        Phrase(thing, _box(one.objBox, extent, extent)),
+                    )
+                    yield Relation(image.filename, file, split, first, predicate, second)
+
+
+def drawn(folder: Path, photos: int) -> Iterator[Relation]:
+    for split, own in load_scenes(folder, photos).splits.items():
+        for photo in own:
+            for subject, predicate, thing in scene(int(photo.path.stem.split("_")[1])).relations:
+                first, second = (Phrase(shape.kind, (shape.box,)) for shape in (subject, thing))
+                yield Relation(photo.name, photo.path, split, first, _SYNONYMS.get(predicate, predicate), second)
