@@ -70,6 +70,9 @@ def check_data(notebooks: Sequence[Path], profile: str, parameters: dict[str, An
     for paper in dict.fromkeys(map(paper_of, notebooks)):
         settings = profile_settings(profile, paper)
         catalogue.load_dataset(parameters.get("dataset", settings["data"]["name"]), settings["data"].get("photos"))
+        for part in settings.get("parts", []):
+            own = profile_settings(profile, part)["data"]
+            catalogue.load_dataset(own["name"], own.get("photos"))
         if "attributes" in settings:
             catalogue.load_dataset(settings["attributes"]["data"], settings["data"].get("photos"))
 

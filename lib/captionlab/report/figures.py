@@ -30,6 +30,15 @@ _COLOURS = {
     "nic": "#8c564b",
     "m_rnn": "#cc79a7",
     "soft_attention": "#332288",
+    "geometric": "#aa3377",
+    "no_geometry": "#e69f00",
+    "up_down": "#0072b2",
+    "up_down_geometry": "#009e73",
+    "show_and_tell": "#8c564b",
+    "att2in": "#56b4e9",
+    "scst": "#332288",
+    "adaptive": "#999933",
+    "lstm_a": "#d55e00",
 }
 
 

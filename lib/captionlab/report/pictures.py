@@ -3,12 +3,14 @@
 import math
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import permutations
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
+from matplotlib.patches import FancyArrowPatch, Rectangle
 
 from captionlab.data.images import Source, load_image
 
@@ -29,6 +31,19 @@ def draw_boxes(
         axes.add_patch(Rectangle((left, top), right - left, bottom - top, fill=False, edgecolor=colour, linewidth=1.5))
         if name := next(names, ""):
             axes.text(left, top, name, va="bottom", color="white", fontsize=8, bbox={"color": colour, "pad": 1})
+
+
+def draw_links(axes: Axes, boxes: Sequence[Sequence[float]], weights: Sequence[Sequence[float]]) -> None:
+    """Boxes, with an arrow from each to each other whose thickness is in proportion to its weight."""
+    draw_boxes(axes, boxes)
+    centres = [((left + right) / 2, (top + bottom) / 2) for left, top, right, bottom in boxes]
+    pairs = list(permutations(range(len(boxes)), 2))
+    greatest = max([1e-6, *(weights[i][j] for i, j in pairs)])
+    for i, j in pairs:
+        style: dict[str, Any] = {"arrowstyle": "-|>", "connectionstyle": "arc3,rad=0.25", "mutation_scale": 10}
+        axes.add_patch(
+            FancyArrowPatch(centres[i], centres[j], lw=3 * weights[i][j] / greatest, color="#00a0ff", **style)
+        )
 
 
 def gallery(photos: Sequence[Source], captions: Mapping[str, Sequence[str]]) -> Figure:
