@@ -191,16 +191,14 @@ def _add_token_lines(contents: _Contents, text: str, path: Path) -> None:
         elif "\t" in line or re.match(r"\S+#\d", line):
             raise CaptionlabError(f"line {number} is not of the form name.jpg#0<TAB>caption.")
         else:  # the Arabic Flickr8k file has such a line, broken in mid-word
-            warnings.warn(
-                f"{path}: line {number} names no image, so it continues the line above.", stacklevel=4
-            )
+            warnings.warn(f"{path}: line {number} names no image, so it continues the line above.", stacklevel=4)
             contents.captions[image][-1] += line
 
 
 def _add_table(contents: _Contents, text: str, header: str) -> None:
     delimiter = max(",;\t|", key=header.count)
-    quoting = csv.QUOTE_NONE if delimiter == "|" else csv.QUOTE_MINIMAL  # Flickr30k's file quotes nothing
-    rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, quoting=quoting, strict=True)
+    quote = None if delimiter == "|" else '"'  # Flickr30k's three-column file quotes nothing
+    rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, quotechar=quote, strict=True)
     columns: list[str] = []
     try:
         for row in rows:
@@ -209,9 +207,7 @@ def _add_table(contents: _Contents, text: str, header: str) -> None:
             if not columns:
                 columns = [name.strip().lower() for name in row]
                 if not set(columns) & set(_IMAGE_FIELDS) or not set(columns) & set(_CAPTION_FIELDS):
-                    raise CaptionlabError(
-                        "it is not JSON, a Flickr token file or a CSV headed image,caption."
-                    )
+                    raise CaptionlabError("it is not JSON, a Flickr token file or a CSV headed image,caption.")
                 continue
             last = len(columns) - 1
             if columns[last] in _CAPTION_FIELDS and len(row) > last:  # the caption may hold the delimiter

@@ -2,7 +2,7 @@
 
 from captionlab.metrics.cider import CiderReward
 from captionlab.metrics.diversity import div_n, self_cider
-from captionlab.metrics.intervals import Comparison, compare, interval
+from captionlab.metrics.intervals import Comparison, compare, compare_with_figure, interval
 from captionlab.metrics.scoring import DEFAULT_METRICS, METRICS, Evaluation, ScoreWarning, evaluate, score
 from captionlab.metrics.simulation import simulate
 
@@ -14,6 +14,7 @@ __all__ = [
     "Evaluation",
     "ScoreWarning",
     "compare",
+    "compare_with_figure",
     "div_n",
     "evaluate",
     "interval",

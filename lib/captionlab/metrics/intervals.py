@@ -13,6 +13,7 @@ Statistics = Mapping[str, np.ndarray]  # one run's per-image columns, as in `Eva
 
 RESAMPLES = 2000
 TAILS = (0.025, 0.975)  # 95% intervals
+ROUNDING = 1e-9  # sums of the same numbers in another order may differ by less than this
 
 
 @dataclass(frozen=True)
@@ -34,13 +35,20 @@ def interval(runs: Sequence[Statistics], metric: str) -> tuple[float, float, flo
 
 
 def compare(
-    a: Sequence[Statistics], b: Sequence[Statistics], metric: str, relative: bool = False
+    a: Sequence[Statistics],
+    b: Sequence[Statistics],
+    metric: str,
+    relative: bool = False,
+    combined: bool = False,
 ) -> Comparison:
     """Compare two systems, each given as one run a seed, on the same images in the same order.
 
     The interval spans the paired bootstrap over images and Welch's t-interval over seeds, so it excludes
     zero only when both do. One seed shows nothing of the spread between seeds: it gives the bootstrap alone
     and is always inconclusive. With `relative`, the three numbers are percentages of b's score.
+
+    Each of the two intervals sees one kind of luck, and false alarms can pass 5% when both kinds are large.
+    With `combined`, the interval also spans a t-interval on the sum of the two variances.
     """
     a_columns, b_columns = _columns(a, metric), _columns(b, metric)
     if a_columns.shape[-1] != b_columns.shape[-1]:
@@ -54,13 +62,32 @@ def compare(
         unit, resampled_unit = b_by_seed.mean() / 100, b_resampled / 100
 
     difference = (a_by_seed.mean() - b_by_seed.mean()) / unit
-    low, high = np.quantile((a_resampled - b_resampled) / resampled_unit, TAILS)
-    seeds = min(len(a), len(b))
+    resampled = (a_resampled - b_resampled) / resampled_unit
+    return _judge(difference, resampled, [a_by_seed / unit, b_by_seed / unit], combined)
+
+
+def compare_with_figure(runs: Sequence[Statistics], figure: float, metric: str, combined: bool = False) -> Comparison:
+    """Like `compare`, against a published score. Its own noise is unknown, so it is taken as exact."""
+    if not np.isfinite(figure):
+        raise CaptionlabError(f"There is no published {metric} to compare with.")
+    by_seed, resampled = _scores(_columns(runs, metric), metric)
+    return _judge(by_seed.mean() - figure, resampled - figure, [by_seed], combined)
+
+
+def _judge(difference: float, resampled: np.ndarray, by_seed: list[np.ndarray], combined: bool) -> Comparison:
+    """The verdict rule, given a difference, its bootstrap resamples and each system's scores by seed."""
+    low, high = np.quantile(resampled, TAILS)
+    seeds = min(map(len, by_seed))
     verdict = "inconclusive"
     if seeds > 1:
-        margin = _welch_margin(a_by_seed, b_by_seed) / unit
+        margin = _welch_margin(by_seed)
+        if combined:
+            margin = max(margin, _welch_margin(by_seed, image_variance=resampled.var()))
         low, high = min(low, difference - margin), max(high, difference + margin)
-        verdict = "supported" if low > 0 else "contradicted" if high < 0 else verdict
+        if low > ROUNDING:
+            verdict = "supported"
+        elif high < -ROUNDING:
+            verdict = "contradicted"
     return Comparison(float(difference), float(low), float(high), seeds, verdict)
 
 
@@ -92,8 +119,7 @@ def _scores(columns: np.ndarray, metric: str) -> tuple[np.ndarray, np.ndarray]:
         return bleu(dict(zip(bleu_columns(order), totals, strict=True)), order)
 
     totals = np.concatenate([columns @ part.T for part in np.array_split(_draws(images), 20)], axis=-1)
-    # Rounding keeps the last bits of a sum, which depend on its order, from passing for a difference.
-    return from_totals(columns.sum(axis=-1)), from_totals(totals).mean(axis=0).round(10)
+    return from_totals(columns.sum(axis=-1)), from_totals(totals).mean(axis=0)
 
 
 @lru_cache(maxsize=2)
@@ -106,13 +132,14 @@ def _draws(images: int) -> np.ndarray:
     return draws
 
 
-def _welch_margin(a: np.ndarray, b: np.ndarray) -> float:
+def _welch_margin(by_seed: list[np.ndarray], image_variance: float = 0.0) -> float:
     """Half the width of the t-interval for a difference of means. Seeds are not paired across systems."""
-    from scipy.special import stdtrit  # slow to import, and scoring does not need it
+    from scipy.special import ndtri, stdtrit  # slow to import, and scoring does not need it
 
-    counts = np.array([len(a), len(b)])
-    variances = np.array([a.var(ddof=1), b.var(ddof=1)]) / counts
-    if variances.sum() == 0:
-        return 0.0
-    freedom = 1 / ((variances / variances.sum()) ** 2 / (counts - 1)).sum()
-    return float(stdtrit(freedom, TAILS[1]) * np.sqrt(variances.sum()))
+    counts = np.array([len(scores) for scores in by_seed])
+    variances = np.array([scores.var(ddof=1) for scores in by_seed]) / counts
+    if variances.sum() < ROUNDING**2:
+        return float(ndtri(TAILS[1]) * np.sqrt(image_variance))
+    total = variances.sum() + image_variance  # the images are so many that their variance counts as known
+    freedom = total**2 / (variances**2 / (counts - 1)).sum()
+    return float(stdtrit(freedom, TAILS[1]) * np.sqrt(total))

@@ -88,10 +88,7 @@ def number_words(*collections: Sequence[Sequence[Sequence[str]]]) -> list[list[l
     """Replace words by ids, with one vocabulary over several collections of sentences grouped by image."""
     sentences = (sentence for groups in collections for group in groups for sentence in group)
     id_of = dict(zip(dict.fromkeys(chain.from_iterable(sentences)), count()))
-    return [
-        [[[id_of[word] for word in sentence] for sentence in group] for group in groups]
-        for groups in collections
-    ]
+    return [[[[id_of[word] for word in sentence] for sentence in group] for group in groups] for groups in collections]
 
 
 def _pair(first: np.ndarray, second: np.ndarray) -> np.ndarray:

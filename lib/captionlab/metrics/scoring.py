@@ -142,9 +142,7 @@ class _Texts:
         return list(map(" ".join, self.captions)), [list(map(" ".join, group)) for group in self.references]
 
 
-def tokenize_all(
-    image: Any, texts: str | Sequence[str], language: str, tokenized: bool = False
-) -> list[list[str]]:
+def tokenize_all(image: Any, texts: str | Sequence[str], language: str, tokenized: bool = False) -> list[list[str]]:
     """The tokens of one image's caption or captions."""
     if isinstance(texts, str):
         texts = [texts]
