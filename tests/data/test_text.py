@@ -1,0 +1,108 @@
+import json
+import subprocess
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pycocoevalcap.tokenizer.ptbtokenizer import PUNCTUATIONS
+
+from captionlab.data.text import join_words, spelled_words, tokenize
+from captionlab.errors import CaptionlabError
+from captionlab.metrics.java import find_jar, find_java
+
+WORDS = "a dog can ca do n't 's 're -lrb- -rrb- $ # % 5 st. gon na & /"
+AWKWARD = {
+    "A man's dog doesn't run.": "a man 's dog does n't run",
+    "They cannot, won't; gonna?": "they can not wo n't gon na",
+    'The dogs\' "bowls" (red) [2]': "the dogs bowls -lrb- red -rrb- -lsb- 2 -rsb-",
+    "It’s “curly” — isn’t it…": "it 's curly is n't it",
+    "Mr. O'Neil's U.S. flag on Elm St. at 3:30 p.m.": "mr. o'neil 's u.s. flag on elm st. at 3:30 p.m.",
+    "A 3.5-inch t-shirt, $5.50 or 10% of 1,000": "a 3.5-inch t-shirt $ 5.50 or 10 % of 1,000",
+    "B&W, b&w &amp; black/white": "b&w b & w & black/white",
+    "rock'n'roll in the '90s": "rock 'n' roll in the '90s",
+    "a dog.The cat,the end...or -- not?!": "a dog.the cat the end or not ?!",
+    "Bus no. 5 says no. Plan B. The end": "bus no. 5 says no plan b the end",
+    "A café 😀 with ½ a cake :)": "a café with 1/2 a cake :-rrb-",
+    "a dog., a cat": "a dog. a cat",
+    "#1 fan @home on www.example.com": "# 1 fan @home on www.example.com",
+}
+
+
+def java_tokens(captions):
+    """The COCO tool's tokens. A line between captions keeps Java from reading ahead into the next one."""
+    jar = find_jar("tokenizer", "stanford-corenlp-3.4.1.jar")
+    command = [
+        find_java(),
+        "-cp",
+        jar,
+        "edu.stanford.nlp.process.PTBTokenizer",
+        "-preserveLines",
+        "-lowerCase",
+    ]
+    text = "\nthe\n".join(" ".join(caption.split()) for caption in captions)
+    output = subprocess.run(command, input=text, capture_output=True, encoding="utf-8", timeout=300).stdout
+    return [[word for word in line.split() if word not in PUNCTUATIONS] for line in output.split("\n")[::2]]
+
+
+@pytest.fixture(scope="module")
+def real_captions(real_data):
+    flickr = (real_data / "flickr8k/Flickr8k.token.txt").read_text(encoding="utf-8").splitlines()
+    coco = json.loads((real_data / "metric_reference/captions_val2017.json").read_bytes())["annotations"]
+    return [line.split("\t")[1] for line in flickr] + [entry["caption"] for entry in coco]
+
+
+@pytest.mark.parametrize(("text", "tokens"), AWKWARD.items())
+def test_awkward_english(text, tokens):
+    assert tokenize(text) == spelled_words(text) == tokens.split()
+
+
+@pytest.mark.slow
+def test_the_awkward_cases_are_what_java_gives():
+    assert java_tokens(AWKWARD) == [tokens.split() for tokens in AWKWARD.values()]
+
+
+@pytest.mark.slow
+def test_real_captions_equal_java(real_captions):
+    assert [tokenize(caption) for caption in real_captions] == java_tokens(real_captions)
+
+
+@pytest.mark.parametrize("separator", ["\n", "\r", "\r\n", "\t", "\u2028", "\u00a0", "|||", " ||| "])
+@pytest.mark.parametrize("language", ["en", "ar"])
+def test_separators_are_spaces(separator, language):
+    assert tokenize(f"a dog{separator}runs", language) == ["a", "dog", "runs"]
+
+
+@pytest.mark.parametrize(
+    "text", ["a man's dog doesn't run", "it can't (or won't) cost $5 or 10%", "we're gonna win", "", "'s a"]
+)
+def test_joined_words_read_as_written(text):
+    assert join_words(tokenize(text)) == text
+
+
+@given(st.lists(st.sampled_from(WORDS.split())))
+@settings(deadline=None)
+def test_any_order_of_words_survives_joining(words):
+    assert tokenize(join_words(words)) == words
+
+
+def test_real_captions_survive_joining(real_captions):
+    assert [text for text in real_captions if tokenize(join_words(tokenize(text))) != tokenize(text)] == []
+
+
+@given(st.text(max_size=40), st.sampled_from(["en", "ar"]))
+@settings(deadline=None)
+def test_any_text_gives_whole_tokens(text, language):
+    tokens = tokenize(text, language)
+    assert " ".join(tokens).split() == tokens
+
+
+def test_arabic_is_normalised_for_scores_and_spelled_for_people():
+    text = '\u200fوَقِطَّةٌ،أمـــام  "مبنى" \ufefb آخر؟'
+    assert tokenize(text, "ar") == ["وقطه", "امام", "مبني", "لا", "اخر"]
+    assert spelled_words(text, "ar") == ["وقطة", "أمام", "مبنى", "لا", "آخر"]
+    assert tokenize(join_words(spelled_words(text, "ar")), "ar") == tokenize(text, "ar")
+
+
+def test_unknown_language():
+    with pytest.raises(CaptionlabError, match="Did you mean 'en'"):
+        tokenize("a dog", "eng")
