@@ -68,7 +68,9 @@ def _score(arguments: argparse.Namespace) -> int:
 
     predictions, references = read_for_scoring(arguments.predictions, arguments.references)
     with warnings.catch_warnings(record=True, action="always") as caught:
-        scores = score(predictions, references, arguments.language, arguments.metrics.split(","))
+        scores = score(
+            predictions, references, arguments.language, arguments.metrics.split(","), tokenized=arguments.tokenized
+        )
     for warning in caught or []:
         print(f"captionlab: {warning.message}", file=sys.stderr)
     if arguments.json:
@@ -109,6 +111,7 @@ def _parser() -> argparse.ArgumentParser:
     command.add_argument("references", type=Path)
     command.add_argument("--language", choices=["en", "ar"], default="en")
     command.add_argument("--metrics", default=",".join(DEFAULT_METRICS), help=f"any of {','.join(METRICS)}")
+    command.add_argument("--tokenized", action="store_true", help="the text only needs splitting at spaces")
     command.add_argument("--json", action="store_true", help="print one JSON object")
     return parser
 

@@ -14,8 +14,12 @@ def read_json(path: Path) -> Any:
 
 
 def write_json(path: Path, value: Any, indent: int | None = 1) -> None:
+    """Arrays and NumPy numbers are written as plain ones."""
     with replacing(path) as temporary:
-        temporary.write_text(json.dumps(value, ensure_ascii=False, indent=indent) + "\n", encoding="utf-8")
+        temporary.write_text(
+            json.dumps(value, ensure_ascii=False, indent=indent, default=lambda array: array.tolist()) + "\n",
+            encoding="utf-8",
+        )
 
 
 def key(*parts: Any) -> str:

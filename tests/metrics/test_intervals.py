@@ -45,7 +45,7 @@ def test_a_published_figure_gives_the_one_sample_interval():
 def test_combined_interval_adds_the_variances():
     a, b = runs(*[50, 52] * 8), runs(*[50, 52] * 8, noise=np.zeros(400))
     margin = 1.97 * np.sqrt(stats.sem(NOISE) ** 2 + 2 * stats.sem([50, 52] * 8) ** 2)
-    assert compare(a, b, "score", combined=True).high == pytest.approx(margin, rel=0.04)
+    assert compare(a, b, "score").high == pytest.approx(margin, rel=0.04)
 
 
 @pytest.mark.parametrize(
@@ -82,9 +82,9 @@ def test_mistakes(b, message):
 
 
 @pytest.mark.parametrize("seed_spread", [0, 1.5])
-@pytest.mark.parametrize(("persistence", "combined"), [(0, False), (0.5, True)])
-def test_equal_systems_are_seldom_called_different(seed_spread, persistence, combined):
-    rates = simulate(0, seed_spread, persistence=persistence, combined=combined, images=200, trials=1000)
+@pytest.mark.parametrize("persistence", [0, 0.5])
+def test_equal_systems_are_seldom_called_different(seed_spread, persistence):
+    rates = simulate(0, seed_spread, persistence=persistence, images=200, trials=1000)
     assert rates.called_different <= 0.05
 
 

@@ -105,7 +105,7 @@ def execute(notebook: Path, profile: str, parameters: dict[str, Any]) -> Path:
             progress_bar=False,
             request_save_on_cell_execute=False,
             stderr_file=sys.stderr,
-            extra_arguments=["--IPKernelApp.log_level=ERROR"],
+            extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
         )
     except papermill.PapermillExecutionError as error:
         cause = error.evalue if error.ename == "CaptionlabError" else f"{error.ename}: {error.evalue}"

@@ -39,7 +39,6 @@ def compare(
     b: Sequence[Statistics],
     metric: str,
     relative: bool = False,
-    combined: bool = False,
 ) -> Comparison:
     """Compare two systems, each given as one run a seed, on the same images in the same order.
 
@@ -47,8 +46,8 @@ def compare(
     zero only when both do. One seed shows nothing of the spread between seeds: it gives the bootstrap alone
     and is always inconclusive. With `relative`, the three numbers are percentages of b's score.
 
-    Each of the two intervals sees one kind of luck, and false alarms can pass 5% when both kinds are large.
-    With `combined`, the interval also spans a t-interval on the sum of the two variances.
+    Each of those two sees one kind of luck, and together they can give over 5% of false alarms when both
+    kinds are large. So the interval also spans a t-interval on the sum of the two variances.
     """
     a_columns, b_columns = _columns(a, metric), _columns(b, metric)
     if a_columns.shape[-1] != b_columns.shape[-1]:
@@ -63,26 +62,24 @@ def compare(
 
     difference = (a_by_seed.mean() - b_by_seed.mean()) / unit
     resampled = (a_resampled - b_resampled) / resampled_unit
-    return _judge(difference, resampled, [a_by_seed / unit, b_by_seed / unit], combined)
+    return _judge(difference, resampled, [a_by_seed / unit, b_by_seed / unit])
 
 
-def compare_with_figure(runs: Sequence[Statistics], figure: float, metric: str, combined: bool = False) -> Comparison:
+def compare_with_figure(runs: Sequence[Statistics], figure: float, metric: str) -> Comparison:
     """Like `compare`, against a published score. Its own noise is unknown, so it is taken as exact."""
     if not np.isfinite(figure):
         raise CaptionlabError(f"There is no published {metric} to compare with.")
     by_seed, resampled = _scores(_columns(runs, metric), metric)
-    return _judge(by_seed.mean() - figure, resampled - figure, [by_seed], combined)
+    return _judge(by_seed.mean() - figure, resampled - figure, [by_seed])
 
 
-def _judge(difference: float, resampled: np.ndarray, by_seed: list[np.ndarray], combined: bool) -> Comparison:
+def _judge(difference: float, resampled: np.ndarray, by_seed: list[np.ndarray]) -> Comparison:
     """The verdict rule, given a difference, its bootstrap resamples and each system's scores by seed."""
     low, high = np.quantile(resampled, TAILS)
     seeds = min(map(len, by_seed))
     verdict = "inconclusive"
     if seeds > 1:
-        margin = _welch_margin(by_seed)
-        if combined:
-            margin = max(margin, _welch_margin(by_seed, image_variance=resampled.var()))
+        margin = max(_welch_margin(by_seed), _welch_margin(by_seed, image_variance=resampled.var()))
         low, high = min(low, difference - margin), max(high, difference + margin)
         if low > ROUNDING:
             verdict = "supported"

@@ -31,7 +31,6 @@ def simulate(
     persistence: float = 0.5,
     images: int = 1000,
     seeds: int = 3,
-    combined: bool = False,
     trials: int = 1000,
     random_seed: int = 0,
 ) -> VerdictRates:
@@ -41,7 +40,6 @@ def simulate(
     seed_spread: the standard deviation of a shift that a seed gives to all images alike.
     image_spread: the standard deviation, over images, of the difference between one run of each system.
     persistence: the share of that variance that belongs to the systems, and so recurs with every seed.
-    combined: as in `compare`.
     """
     if not 0 <= persistence <= 1 or min(images, seeds, trials) < 1 or min(seed_spread, image_spread) < 0:
         raise CaptionlabError("Persistence lies in 0 to 1, counts are positive and spreads are not negative.")
@@ -53,5 +51,5 @@ def simulate(
         shifts = generator.normal(0, seed_spread, (seeds, 1))
         return [{"score": run} for run in level + recurring + fresh + shifts]
 
-    verdicts = Counter(compare(system(effect), system(0), "score", combined=combined).verdict for _ in range(trials))
+    verdicts = Counter(compare(system(effect), system(0), "score").verdict for _ in range(trials))
     return VerdictRates(*(verdicts[name] / trials for name in ("supported", "contradicted", "inconclusive")))

@@ -1,0 +1,202 @@
+"""What `run.py` times. Each function returns one row of a table, and imports only what it times."""
+
+import contextlib
+import io
+import os
+import re
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+Row = dict[str, Any]
+WORDS = 2550
+RANDOM = np.random.default_rng(0)
+
+
+def seconds(work: Callable[[], Any], repeats: int = 5, warmups: int = 1) -> float:
+    times = []
+    for _ in range(warmups + repeats):
+        began = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - began)
+    return statistics.median(times[warmups:])
+
+
+def made_up_caption() -> list[int]:
+    """About as long as Flickr8k's (11 words, give or take 4), with words as unevenly common."""
+    length = int(np.clip(RANDOM.gamma(8, 1.35), 2, 36))
+    return (2 + (WORDS - 3) ** RANDOM.random(length)).astype(int).tolist()
+
+
+def matrix_product(precision: str) -> Row:
+    import torch
+
+    from captionlab import hardware
+    from captionlab.models.layers.linear import Linear
+
+    place = hardware.device(), getattr(torch, precision)
+    x, ours, plain = (
+        torch.randn(1024, 1024).to(*place),
+        Linear(1024, 2048).to(*place),
+        torch.nn.Linear(1024, 2048).to(*place),
+    )
+    with torch.no_grad():
+        rates = [
+            2 * 1024 * 1024 * 2048 / 1e9 / seconds(lambda layer=layer: float(layer(x)[0, 0])) for layer in (plain, ours)
+        ]
+    return {"machine": hardware.describe(), "product": precision, "nn.Linear GFLOPS": rates[0], "our Linear": rates[1]}
+
+
+def extraction(name: str) -> Row:
+    from PIL import Image
+
+    from captionlab.data.samples import open_photos
+    from captionlab.vision.detectors import DETECTORS
+    from captionlab.vision.encoders import ENCODERS
+    from captionlab.vision.extractor import BATCH
+
+    extractor, row = {**ENCODERS, **DETECTORS}[name], {"extractor": name}
+    with tempfile.TemporaryDirectory() as folder:
+        for size in ((500, 375), (4000, 3000)):
+            Image.open(open_photos()[0]).resize(size).save(Path(folder) / "photo.jpg")
+            rate = BATCH / seconds(lambda: extractor([Path(folder) / "photo.jpg"] * BATCH), repeats=3)
+            row["photos/s, {}x{}".format(*size)] = rate
+    return row
+
+
+def model(name: str, size: str) -> Row:
+    """Small is the flickr8k profile's width on 32 images a batch; large is the model's default width on 10."""
+    import torch
+
+    from captionlab import hardware
+    from captionlab.data.vocabulary import END
+    from captionlab.engine.decode import decode
+    from captionlab.engine.optimiser import Optimiser
+    from captionlab.engine.settings import Decoding, Training
+    from captionlab.engine.train import step
+    from captionlab.experiments.profiles import profile_settings
+    from captionlab.models import model_class
+    from captionlab.models.captioner import Batch
+
+    small = profile_settings("flickr8k")["models"].get(name, {"options": {"width": 256}})["options"]
+    options, count = (small, 32) if size == "small" else ({}, 10)
+    needs = {
+        "vimeta": {"centres": torch.rand(28, 2048)},
+        "attribute_bilstm": {"attributes": 300},
+        "lstm_a": {"attributes": 300},
+    }
+    network = model_class(name)(WORDS, 2048, **options, **needs.get(name, {})).to(hardware.device())
+    shapes = {
+        "grid": (49, 2048),
+        "pooled": (2048,),
+        "boxes": (100, 4),
+        "labels": (100,),
+        "scores": (100,),
+        "attributes": (300,),
+    }
+    images = {part: torch.rand(count, *shapes[part], device=hardware.device()).sort().values for part in network.inputs}
+    image = torch.arange(count, device=hardware.device()).repeat_interleave(5)
+
+    optimiser = Optimiser(network, Training(rate=1e-5))
+    training = seconds(
+        lambda: step(network, [Batch(images, [made_up_caption() for _ in image], image)], optimiser), 7, 3
+    )
+    for decoder, _ in network.eval().directions(images):  # so that every search takes all 20 steps
+        list(decoder.output.parameters())[-1].data[END] = -1e4
+    decoding = seconds(lambda: decode(network, images, Decoding(beam=3, max_words=20)), repeats=3)
+    return {
+        "model": name,
+        "size": size,
+        "parameters, M": sum(weight.numel() for weight in network.parameters()) / 1e6,
+        "training, captions/s": 5 * count / training,
+        "beam 3, images/s": count / decoding,
+    }
+
+
+def scoring(images: int) -> Row:
+    from pycocoevalcap.bleu.bleu import Bleu
+    from pycocoevalcap.cider.cider import Cider
+    from pycocoevalcap.rouge.rouge import Rouge
+    from pycocoevalcap.tokenizer.ptbtokenizer import PTBTokenizer
+
+    from captionlab import score
+
+    def text() -> str:
+        words = ("w" + "".join("abcdefghij"[int(digit)] for digit in str(word)) for word in made_up_caption())
+        return " ".join(words).capitalize() + "."
+
+    def coco_tool() -> None:
+        wanted = PTBTokenizer().tokenize({n: [{"caption": one} for one in own] for n, own in references.items()})
+        written = PTBTokenizer().tokenize({n: [{"caption": one}] for n, one in predictions.items()})
+        with contextlib.redirect_stdout(io.StringIO()):
+            for metric in (Bleu(4), Rouge(), Cider()):
+                metric.compute_score(wanted, written)
+
+    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"  # for its Java
+    predictions, references = {n: text() for n in range(images)}, {n: [text() for _ in range(5)] for n in range(images)}
+    ours, theirs = seconds(lambda: score(predictions, references), 1, 0), seconds(coco_tool, 1, 0)  # both from cold
+    return {"images": images, "captionlab, s": ours, "pycocoevalcap, s": theirs, "times faster": theirs / ours}
+
+
+def store(photos: int) -> Row:
+    """Open a store of ResNet-50's row size and train on it. Its file is sparse, so it takes no disk."""
+    import torch
+
+    from captionlab.engine.optimiser import Optimiser
+    from captionlab.engine.settings import Training
+    from captionlab.engine.train import step
+    from captionlab.models.captioner import Batch
+    from captionlab.models.object_features import ObjectFeatures
+    from captionlab.vision.encoders import ENCODERS
+    from captionlab.vision.inputs import Inputs
+    from captionlab.vision.store import Store
+
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["CAPTIONLAB_CACHE"] = folder
+        files = [Path(folder) / f"{number}.jpg" for number in range(photos)]
+        for file in files:
+            file.write_text(file.name)
+        _fill_sparsely(Store(ENCODERS["resnet50"]).folder, files)
+        began = time.perf_counter()
+        inputs = Inputs(files, {"grid": ENCODERS["resnet50"]})
+        opening = time.perf_counter() - began
+
+        network = ObjectFeatures(WORDS, 2048, width=256, attention=128, objects="none")
+        optimiser, image = Optimiser(network, Training()), torch.arange(32).repeat_interleave(5)
+        for examples in torch.randperm(photos).split(32)[:60]:
+            images = {name: rows.cpu() for name, rows in inputs[examples.tolist()].items()}
+            step(network, [Batch(images, [made_up_caption() for _ in image], image)], optimiser)
+        status = Path("/proc/self/status")
+        own = int(re.findall(r"RssAnon:\s*(\d+)", status.read_text())[0]) / 1e3 if status.exists() else "-"
+    return {"photos": photos, "store, GB": photos * 49 * 2048 * 2 / 1e9, "opening, s": opening, "own memory, MB": own}
+
+
+def _fill_sparsely(folder: Path, files: list[Path]) -> None:
+    from captionlab.data.images import digest
+    from captionlab.storage import write_json
+
+    write_json(folder / "store.json", {"shapes": {"grid": [49, 2048]}})
+    (folder / "photos.txt").write_text("".join(f"{digest(file)}\n" for file in files))
+    with (folder / "grid.f16").open("wb") as rows:
+        rows.truncate(len(files) * 49 * 2048 * 2)
+
+
+def _models() -> list[tuple]:
+    from captionlab.models import NAMES
+
+    return [(name, size) for name in NAMES for size in ("small", "large")]
+
+
+SECTIONS: dict[str, tuple[Callable[..., Row], list[tuple]]] = {
+    "machine": (matrix_product, [("float32",), ("bfloat16",)]),
+    "extraction": (extraction, [("resnet50",), ("dinov2",), ("detr",)]),
+    "models": (model, _models()),
+    "scoring": (scoring, [(100,), (1000,), (5000,)]),
+    "store": (store, [(8000,), (80_000,)]),
+}

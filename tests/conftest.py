@@ -1,0 +1,36 @@
+import os
+from pathlib import Path
+
+import pytest
+import torch
+
+os.environ["MPLBACKEND"] = "agg"
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not os.environ.get("CAPTIONLAB_DATA"):
+        pytest.skip("CAPTIONLAB_DATA is not set")
+    return Path(os.environ["CAPTIONLAB_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_folders(tmp_path_factory):
+    """Tests never touch the user's cache or reports, and compute on the CPU in full precision."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CAPTIONLAB_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("CAPTIONLAB_REPORTS", str(tmp_path_factory.mktemp("reports")))
+        patch.setenv("CAPTIONLAB_DEVICE", "cpu")
+        patch.setenv("CAPTIONLAB_PRECISION", "float32")
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _seed():
+    torch.manual_seed(0)
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("CAPTIONLAB_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"

@@ -1,0 +1,126 @@
+"""The decoder on a toy model whose every caption can be listed."""
+
+from collections import Counter
+from itertools import product
+
+import pytest
+import torch
+from torch import nn
+
+from captionlab.data.vocabulary import END, START, UNKNOWN
+from captionlab.engine.decode import attention_behind, candidates, decode
+from captionlab.engine.settings import Decoding
+from captionlab.errors import CaptionlabError
+from captionlab.models.captioner import Captioner
+from captionlab.models.layers.two_way import TwoWay
+
+WORDS, REAL = 6, [3, 4, 5]
+
+
+class Trigram(Captioner):
+    """Its input is a table of scores: [images, token before last, last token, next token]."""
+
+    output = nn.Identity()
+
+    def encode(self, images):
+        return images
+
+    def start(self, memory):
+        return {"last": torch.full((len(memory["table"]),), START)}
+
+    def forward(self, tokens, memory, state):
+        after = {"last": tokens.ids, "attention": nn.functional.one_hot(tokens.ids, WORDS)}
+        return memory["table"][tokens.image, state["last"], tokens.ids], after
+
+
+class BothWays(TwoWay):
+    def __init__(self):
+        super().__init__()
+        self.decoders = nn.ModuleList([Trigram(), Trigram()])
+
+    def encode(self, images):
+        return images
+
+
+def tables(images=30):
+    return torch.randn(images, WORDS, WORDS, WORDS).mul(2).log_softmax(3)
+
+
+def log_probability(table, words):
+    path = [START, START, *words, END]
+    return sum(float(table[a, b, c]) for a, b, c in zip(path, path[1:], path[2:], strict=False))
+
+
+@pytest.mark.parametrize("penalty", [0, 0.7, 1])
+def test_a_wide_beam_finds_the_exhaustive_optimum(penalty):
+    table = tables()
+    every = [list(words) for length in range(1, 5) for words in product(REAL, repeat=length)]
+    found = decode(Trigram(), {"table": table}, Decoding(beam=len(every), max_words=4, length_penalty=penalty))
+    for own, one in zip(table, found, strict=True):
+        assert one.words == max(every, key=lambda words: log_probability(own, words) / (len(words) + 1) ** penalty)
+
+
+def textbook_beam(table, beam, max_words):
+    live, done = [([], 0.0)], []
+    for length in range(max_words + 1):
+        allowed = [END] if length == max_words else [*REAL, END] if length else REAL
+        offers = [
+            ([*words, word], total + float(table[tuple([START, START, *words][-2:])][word]))
+            for words, total in live
+            for word in allowed
+        ]
+        kept = sorted(offers, key=lambda offer: -offer[1])[: beam - len(done)]
+        done += [offer for offer in kept if offer[0][-1] == END]
+        live = [offer for offer in kept if offer[0][-1] != END]
+    return max(done, key=lambda offer: offer[1])[0][:-1]
+
+
+@pytest.mark.parametrize("beam", [1, 2, 3])
+def test_a_narrow_beam_is_the_textbooks_and_one_is_greedy(beam):
+    table = tables(100)
+    found = decode(Trigram(), {"table": table}, Decoding(beam=beam, max_words=7))
+    expected = [log_probability(own, textbook_beam(own, beam, 7)) for own in table]  # two captions may tie
+    assert [log_probability(own, one.words) for own, one in zip(table, found, strict=True)] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("how", [Decoding(1, 9), Decoding(3, 9), Decoding(1, 9, temperature=1)])
+def test_a_model_that_never_ends_and_loves_the_unknown_word_gives_a_full_clean_caption(how):
+    table = tables(4)
+    table[..., END], table[..., UNKNOWN] = -1e4, 5
+    for one in decode(Trigram(), {"table": table}, how):
+        assert len(one.words) == 9
+        assert set(one.words) <= set(REAL)
+
+
+@pytest.mark.parametrize("temperature", [1, 0.5])
+def test_sampling_follows_the_model_and_its_seed(temperature):
+    table, how = tables(1) / 2, Decoding(beam=1, max_words=1, temperature=temperature)
+    first, again = (
+        candidates(Trigram(), {"table": table}, how, torch.Generator().manual_seed(3), 3000)[0] for _ in range(2)
+    )
+    counts = Counter(one.words[0] for one in first)
+    expected = (table[0, START, START, REAL] / temperature).softmax(0).tolist()
+    assert [counts[word] / 3000 for word in REAL] == pytest.approx(expected, abs=0.03)
+    assert first == again
+
+
+def test_the_backward_caption_is_flipped_and_wins_a_tie():
+    images, how = {"table": tables()}, Decoding(max_words=5)
+    ahead, chosen = decode(Trigram(), images, how), decode(BothWays(), images, how)
+    assert [one.words for one in chosen] == [one.words[::-1] for one in ahead]
+    assert all(one.backward for one in chosen)
+
+
+def test_attention_is_lined_up_with_the_words():
+    images = {"table": tables()}
+    for model in (Trigram(), BothWays()):
+        found = decode(model, images, Decoding(max_words=5))
+        for one, weights in zip(found, attention_behind(model, images, found), strict=True):
+            read = [*one.words[1:], START] if one.backward else [START, *one.words[:-1]]
+            assert weights.argmax(1).tolist() == read
+
+
+@pytest.mark.parametrize("settings", [{"beam": 0}, {"temperature": 1}, {"beam": 1, "temperature": 0}, {"choice": "x"}])
+def test_senseless_settings_are_refused(settings):
+    with pytest.raises(CaptionlabError):
+        Decoding(**settings)

@@ -1,0 +1,166 @@
+"""Cached runs, records and model folders, on a few drawn scenes."""
+
+import json
+import shutil
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+import captionlab
+from captionlab import models
+from captionlab.data.records import Caption, Photo
+from captionlab.engine import decode, train
+from captionlab.engine.settings import Decoding, Training
+from captionlab.errors import CaptionlabError
+from captionlab.experiments import runs
+from captionlab.experiments.lab import Lab
+from captionlab.experiments.records import Record
+from captionlab.experiments.settings import Data
+
+PAPERS = {"object_features": ["detector"], "vimeta": ["concepts"], "attribute_bilstm": ["attributes"]}
+
+
+def paper_run(paper):
+    return Lab("smoke", paper).system(paper, paper, PAPERS[paper])
+
+
+@pytest.fixture
+def run():
+    return paper_run("object_features")
+
+
+def forbid(monkeypatch, module, name):
+    monkeypatch.setattr(module, name, lambda *_: pytest.fail(f"{name} was called"))
+
+
+def test_a_second_run_trains_and_decodes_nothing(run, monkeypatch):
+    first = runs.perform(run)
+    forbid(monkeypatch, train, "train")
+    runs.perform(replace(run, decoding=Decoding(beam=2), split="val"))  # other predictions, the same weights
+    forbid(monkeypatch, runs, "decode_all")
+    again = runs.perform(replace(run, system="renamed"))
+    assert (again.predictions, again.scores, again.minutes) == (
+        first.predictions,
+        first.scores,
+        first.minutes,
+    )
+
+
+def test_whatever_decides_the_weights_changes_their_key(run):
+    changes = [
+        {},
+        {"seed": 1},
+        {"training": replace(run.training, rate=0.1)},
+        {"model": replace(run.model, options={})},
+        {"data": replace(run.data, photos=41)},
+        {"data": replace(run.data, min_count=2)},
+        {"start_from": run},
+    ]
+    assert len({runs.weights_folder(replace(run, **change)) for change in changes}) == len(changes)
+
+
+def test_a_models_key_follows_its_code_and_its_layers_but_not_its_comments(tmp_path, monkeypatch):
+    monkeypatch.setattr(models, "__path__", [*models.__path__, str(tmp_path)])
+    (tmp_path / "toy_layer.py").write_text("WIDTH = 1\n")
+    code = "from captionlab.models.toy_layer import WIDTH\n\ndef f():\n    return WIDTH\n"
+
+    def key_of(name, text):
+        (tmp_path / name).write_text(text)
+        models.fingerprint.cache_clear()
+        return models.fingerprint("captionlab.models.toy")
+
+    first = key_of("toy.py", code)
+    assert key_of("toy.py", '"""Why."""\n' + code.replace("():", '():\n    """How."""  # and what')) == first
+    assert key_of("toy.py", code.replace("return", "return 2 *")) != first
+    assert key_of("toy.py", code) == first != key_of("toy_layer.py", "WIDTH = 2\n")
+    del sys.modules["captionlab.models.toy"], sys.modules["captionlab.models.toy_layer"]
+
+
+@pytest.mark.parametrize("paper", PAPERS)
+def test_test_captions_change_no_prediction(paper, tmp_path, monkeypatch):
+    run = paper_run(paper)
+    honest, data = runs.perform(run), runs.dataset(run)
+    altered = replace(data, test=tuple(Photo(photo.path, (Caption("zebra قطار"),)) for photo in data.test))
+    monkeypatch.setenv("CAPTIONLAB_CACHE", str(tmp_path))  # so that everything is fitted and trained again
+    monkeypatch.setattr(runs, "load_dataset", lambda *_: altered)
+    again = runs.perform(run)
+    assert again.predictions == honest.predictions
+    assert again.curve[0]["validation loss"] == honest.curve[0]["validation loss"]
+    assert again.scores["BLEU-1"] == pytest.approx(0, abs=1e-6)
+
+
+@pytest.mark.parametrize("paper", PAPERS)
+def test_a_moved_folder_captions_photos_as_the_run_did(paper, tmp_path, monkeypatch):
+    run = paper_run(paper)
+    record, photos = runs.perform(run), runs.paths(runs.dataset(run).test)
+    shutil.copytree(runs.weights_folder(run), tmp_path / "moved here")
+    monkeypatch.setenv("CAPTIONLAB_CACHE", str(tmp_path / "empty"))
+    assert captionlab.load(tmp_path / "moved here").caption(photos) == list(record.predictions.values())
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "message"),
+    [
+        ("weights.safetensors", "half a file", "missing, damaged"),
+        ("model.json", "{", "missing, damaged"),
+        ("model.json", '{"format": 99}', "Upgrade captionlab"),
+    ],
+)
+def test_a_bad_model_folder_names_the_cause(run, tmp_path, file, content, message):
+    runs.trained(run).save(tmp_path)
+    (tmp_path / file).write_text(content)
+    with pytest.raises(CaptionlabError, match=message):
+        captionlab.load(tmp_path)
+
+
+def test_a_record_survives_the_disk_and_has_the_public_fields(run, tmp_path):
+    record = runs.perform(run)
+    record.write(tmp_path)
+    read = Record.read(tmp_path)
+    assert (read.predictions, read.scores) == (record.predictions, record.scores)
+    assert np.mean(read.statistics["CIDEr-D"]) == pytest.approx(record.scores["CIDEr-D"], rel=1e-5)
+    public = {"system", "dataset", "split", "seed", "scores", "minutes", "settings", "commit", "hardware"}
+    assert public <= json.loads((tmp_path / "run.json").read_text()).keys()
+    assert json.loads((tmp_path / "predictions.json").read_text())[0].keys() == {"image_id", "caption"}
+
+
+def test_mistakes_in_a_run_name_the_nearest_choice():
+    lab = Lab("smoke", "object_features")
+    with pytest.raises(CaptionlabError, match="Did you mean 'width'"):
+        lab.run(lab.system("typo", "nic", widht=3))
+    with pytest.raises(CaptionlabError, match="must name a detector"):
+        lab.run(lab.system("no_detector", "object_features"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", models.NAMES)
+def test_self_critical_training_raises_the_reward_of_any_model(name):
+    uses = {"object_features": ["detector"], "vimeta": ["concepts"]}.get(name, [])
+    first = Lab("smoke", "vimeta" if name == "vimeta" else "object_features").system(name, name, uses)
+    sampled = Decoding(beam=1, temperature=1)
+    first = replace(
+        first,
+        data=replace(first.data, photos=300),
+        training=Training(3, 16, rate=5e-3),
+        decoding=sampled,
+        split="val",
+    )
+    second = replace(first, training=Training(3, 16, rate=3e-3, samples=5), start_from=first)
+    assert runs.perform(second).scores["CIDEr-D"] > 1.2 * runs.perform(first).scores["CIDEr-D"]
+
+
+def test_golden_run():
+    """If this fails, the same settings now give other results. Raise the VERSION of the part that changed
+    (vision/extractor.py, engine/train.py or engine/decode.py), and then put the new values here."""
+    from captionlab.vision import extractor
+
+    run = replace(paper_run("object_features"), data=Data("scenes", 60, 1), training=Training(3, 8, rate=0.01))
+    record, model = runs.perform(run), runs.trained(run)
+    with torch.no_grad():
+        [found] = decode.decode(model.network, model.inputs([runs.dataset(run).test[0].path]), Decoding())
+    assert (extractor.VERSION, train.VERSION, decode.VERSION) == (1, 1, 1)
+    assert record.curve[-1]["validation loss"] == pytest.approx(1.9884, abs=2e-3)
+    assert found.log_probability == pytest.approx(0, abs=0.05)

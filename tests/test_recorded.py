@@ -1,0 +1,30 @@
+"""What is committed: the records, and the pinned versions behind them."""
+
+import re
+
+import pytest
+
+from captionlab import score
+from captionlab.data.catalogue import load_dataset
+from captionlab.experiments.lab import RECORDED
+from captionlab.experiments.records import Record
+from captionlab.paths import PROJECT
+
+
+@pytest.mark.usefixtures("real_data")
+def test_every_recorded_score_recomputes_from_its_predictions():
+    folders = sorted(RECORDED.glob("runs/*"))
+    assert folders
+    for record in map(Record.read, folders):
+        data = load_dataset(record.dataset)
+        references = {photo.name: photo.references for photo in data.splits[record.split]}
+        assert record.predictions.keys() == references.keys()
+        scores = score(record.predictions, references, data.language)
+        assert scores == pytest.approx({name: record.scores[name] for name in scores}), record
+        assert re.fullmatch("[0-9a-f]{40}", record.commit), record
+
+
+def test_conda_installs_the_pinned_pytorch():
+    pins = dict(re.findall(r"^(\S+)==(\S+)$", (PROJECT / "constraints.txt").read_text(), re.MULTILINE))
+    conda = dict(re.findall(r"- (\w+)=(\S+)", (PROJECT / "environment.yml").read_text()))
+    assert (conda["pytorch"], conda["torchvision"]) == (pins["torch"], pins["torchvision"])

@@ -1,0 +1,90 @@
+"""Our preprocessing and folded networks against each library's own, on real weights where there are any."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+
+from captionlab.data.images import load_image
+from captionlab.data.samples import open_photos
+from captionlab.errors import CaptionlabError
+from captionlab.vision.detectors import DETECTORS
+from captionlab.vision.encoders import ENCODERS
+
+pytestmark = pytest.mark.slow
+CAT = next(photo for photo in open_photos() if photo.stem == "chelsea")
+
+
+def close(ours, theirs, tolerance=0.01):
+    return np.linalg.norm(ours - np.asarray(theirs)) < tolerance * np.linalg.norm(theirs)
+
+
+@torch.no_grad()
+def test_resnet_is_timms():
+    import timm
+
+    encoder = replace(ENCODERS["resnet50"])
+    network = timm.create_model(f"hf-hub:{encoder.weights}", pretrained=True, num_classes=0).eval()
+    prepare = timm.data.create_transform(**{**timm.data.resolve_model_data_config(network), "crop_pct": 1})
+    pixels, ours = prepare(load_image(CAT, 224))[None], encoder([CAT])
+    assert close(ours["pooled"], network(pixels))
+    assert close(ours["grid"][0, 2 * 7 + 5], network.forward_features(pixels)[0, :, 2, 5])
+
+
+@torch.no_grad()
+def test_dinov2_is_transformers():
+    from transformers import AutoImageProcessor, AutoModel
+
+    encoder = replace(ENCODERS["dinov2"])
+    pixels = AutoImageProcessor.from_pretrained(encoder.weights)(
+        load_image(CAT, 224), do_resize=False, return_tensors="pt"
+    )
+    theirs, ours = AutoModel.from_pretrained(encoder.weights)(**pixels), encoder([CAT])
+    assert close(ours["pooled"], theirs.pooler_output)
+    assert close(ours["grid"][0, 1], theirs.last_hidden_state[0, [3, 4, 19, 20]].mean(0))
+
+
+@torch.no_grad()
+def test_detr_is_transformers_and_sees_the_cat():
+    from transformers import AutoImageProcessor, AutoModelForObjectDetection
+
+    detector = replace(DETECTORS["detr"])
+    processor = AutoImageProcessor.from_pretrained(detector.weights)
+    pixels = processor(load_image(CAT, 320), do_resize=False, return_tensors="pt")
+    outputs = AutoModelForObjectDetection.from_pretrained(detector.weights)(**pixels)
+    [theirs], ours = processor.post_process_object_detection(outputs, 0.5, [(1, 1)]), detector([CAT])
+    assert detector.label(int(ours["labels"][0, 0])) == "cat"
+    assert close(ours["boxes"][0, 0], theirs["boxes"][theirs["scores"].argmax()].clamp(0, 1))
+
+
+def test_clip_is_sentence_transformers_on_random_weights_in_its_format(tmp_path):
+    import transformers
+    from sentence_transformers import SentenceTransformer
+
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    transformers.CLIPModel(transformers.CLIPConfig(text_config=sizes, vision_config=sizes)).save_pretrained(
+        tmp_path / "raw"
+    )
+    tokenizer = transformers.CLIPTokenizer(vocab={"<|startoftext|>": 0, "<|endoftext|>": 1}, merges=[])
+    transformers.CLIPProcessor(transformers.CLIPImageProcessor(), tokenizer).save_pretrained(tmp_path / "raw")
+    SentenceTransformer(str(tmp_path / "raw")).save(str(tmp_path / "clip"))
+
+    encoder = replace(ENCODERS["clip"], weights=str(tmp_path / "clip"))
+    ours = encoder([CAT])
+    assert ours["grid"].shape == (1, 49, 512)
+    assert close(ours["pooled"], SentenceTransformer(encoder.weights).encode([Image.open(CAT)]), 0.02)
+
+
+def test_clips_text_side_names_an_embedding_in_arabic():
+    from sentence_transformers import SentenceTransformer
+
+    encoder = ENCODERS["clip"]
+    embeddings = SentenceTransformer(encoder.text_weights).encode(["a dog", "the sea"])  # the images' own space
+    assert encoder.nearest_words(embeddings, ["سيارة", "بحر", "كلب", "كتاب"], 1) == [["كلب"], ["بحر"]]
+
+
+def test_missing_weights_say_how_to_get_them(tmp_path):
+    with pytest.raises(CaptionlabError, match="hf download"):
+        replace(ENCODERS["dinov2"], weights=str(tmp_path / "nothing" / "here"))([CAT])
