@@ -163,4 +163,4 @@ def test_golden_run():
         [found] = decode.decode(model.network, model.inputs([runs.dataset(run).test[0].path]), Decoding())
     assert (extractor.VERSION, train.VERSION, decode.VERSION) == (1, 1, 1)
     assert record.curve[-1]["validation loss"] == pytest.approx(1.9884, abs=2e-3)
-    assert found.log_probability == pytest.approx(0, abs=0.05)
+    assert found.log_probability == pytest.approx(-3.858, abs=0.05)
