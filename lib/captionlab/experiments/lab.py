@@ -74,7 +74,7 @@ class Lab:
 
     def showcase(self) -> list[Path]:
         """Pictures that may be published: drawn test scenes, or open photos for a model of real ones."""
-        return runs.paths(self.dataset().test[:5]) if self.drawn else open_photos()
+        return runs.paths(self.dataset().test[4::-1]) if self.drawn else open_photos()
 
     def system(self, name: str, model: str, uses: Collection[str] = (), **options: Any) -> Run:
         """A run of `model` with the profile's settings. `options` go to the model's constructor.

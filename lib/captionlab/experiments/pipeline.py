@@ -144,8 +144,9 @@ class Pipeline:
                 images[name] = to_tensor(np.concatenate([batch[name] for batch in batches]))
         return images
 
-    def save(self, folder: Path, half: bool = False) -> None:
+    def save(self, folder: str | Path, half: bool = False) -> None:
         """Write `weights.safetensors`, then `model.json`, whose presence says that the folder is whole."""
+        folder = Path(folder)
         weights = {
             name: w.half() if half and w.is_floating_point() else w for name, w in self.network.state_dict().items()
         }

@@ -25,6 +25,7 @@ from captionlab.experiments.pipeline import Pipeline, build, find_extractors
 from captionlab.experiments.provenance import training_facts
 from captionlab.experiments.records import Record
 from captionlab.experiments.settings import Attributes, Run, plain
+from captionlab.metrics.meteor import stop_meteor
 from captionlab.models import fingerprint, model_class
 from captionlab.paths import cache_root
 from captionlab.storage import key, read_json, write_json
@@ -140,6 +141,7 @@ def _untrained(run: Run) -> Pipeline:
 
 
 def _train(run: Run, folder: Path) -> None:
+    stop_meteor()  # its Java process would sit on over a gigabyte all through training
     data = dataset(run)
     pipeline = trained(run.start_from) if run.start_from else _untrained(run)
     inputs = {split: pipeline.stored_inputs(data.splits[split]) for split in ("train", "val")}

@@ -29,7 +29,11 @@ class Direction(Recurrent):
         self.text_from_state = Linear(width, 4 * width, bias=False)
         self.multimodal_from_image = Linear(width, 4 * width)
         self.multimodal_from_states = Linear(2 * width, 4 * width, bias=False)
-        self.output = nn.Sequential(Dropout(dropout), Linear(width, words))
+        self.output = nn.Sequential(nn.LayerNorm(width), Dropout(dropout), Linear(width, words))
+        # The norm and these two gains are ours. Without them a word's signal fades through the two LSTMs, and
+        # the first epochs go on regaining it.
+        self.text_from_input.weight.data *= 3
+        self.multimodal_from_states.weight.data[:, :width] *= 6
 
     def encode(self, images: Tensors) -> Tensors:
         return {**images, "image": self.multimodal_from_image(images["image"])}
