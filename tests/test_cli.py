@@ -54,7 +54,8 @@ def test_caption_refuses_what_it_cannot_do(lab, model, words, message, capsys):
 def test_score_prints_json_and_never_imports_torch(tmp_path):
     (tmp_path / "p.json").write_text('[{"image": "a", "caption": "A dog runs far."}, {"image": "b", "caption": "x"}]')
     (tmp_path / "r.json").write_text('{"a": ["a dog runs far"], "b": ["y"]}')
-    code = "import sys, captionlab.cli as c; c.main('score p.json r.json --json'.split()); assert 'torch' not in sys.modules"
+    command = ["score", "p.json", "r.json", "--json"]
+    code = f"import sys, captionlab.cli; captionlab.cli.main({command}); assert 'torch' not in sys.modules"
     done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=True)
     scores = json.loads(done.stdout)
     assert list(scores) == ["BLEU-1", "BLEU-2", "BLEU-3", "BLEU-4", "ROUGE-L", "CIDEr-D"]

@@ -20,7 +20,12 @@ from captionlab.experiments.lab import Lab
 from captionlab.experiments.records import Record
 from captionlab.experiments.settings import Data
 
-PAPERS = {"object_features": ["detector"], "vimeta": ["concepts"], "attribute_bilstm": ["attributes"]}
+PAPERS = {
+    "object_features": ["detector"],
+    "vimeta": ["concepts"],
+    "attribute_bilstm": ["attributes"],
+    "geometric": ["detector"],
+}
 
 
 def paper_run(paper):
@@ -69,13 +74,15 @@ def test_a_models_key_follows_its_code_and_its_layers_but_not_its_comments(tmp_p
 
     def key_of(name, text):
         (tmp_path / name).write_text(text)
-        models.fingerprint.cache_clear()
         return models.fingerprint("captionlab.models.toy")
 
     first = key_of("toy.py", code)
     assert key_of("toy.py", '"""Why."""\n' + code.replace("():", '():\n    """How."""  # and what')) == first
     assert key_of("toy.py", code.replace("return", "return 2 *")) != first
     assert key_of("toy.py", code) == first != key_of("toy_layer.py", "WIDTH = 2\n")
+    monkeypatch.setitem(models._WHEN_IMPORTED, tmp_path / "toy_layer.py", 0)
+    with pytest.raises(CaptionlabError, match="Restart the kernel"):
+        models.fingerprint("captionlab.models.toy")
     del sys.modules["captionlab.models.toy"], sys.modules["captionlab.models.toy_layer"]
 
 
@@ -136,10 +143,10 @@ def test_mistakes_in_a_run_name_the_nearest_choice():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", models.NAMES)
+@pytest.mark.parametrize("name", sorted(set(models.NAMES) - {"lstm_a"}))  # which only `geometric` can feed
 def test_self_critical_training_raises_the_reward_of_any_model(name):
-    uses = {"object_features": ["detector"], "vimeta": ["concepts"]}.get(name, [])
-    first = Lab("smoke", "vimeta" if name == "vimeta" else "object_features").system(name, name, uses)
+    uses = [] if name == "attribute_bilstm" else PAPERS.get(name, [])
+    first = Lab("smoke", "vimeta" if name == "vimeta" else "object_features").system(name, name, uses, width=48)
     sampled = Decoding(beam=1, temperature=1)
     first = replace(
         first,

@@ -70,19 +70,16 @@ class Captioning:
         The baseline is the mean reward of the image's other samples (Luo, 2020), which needs no greedy pass.
         """
         self.model.eval()  # no dropout, so that the captions come from the distribution that is updated
-        count = self.how.samples
-        image = torch.arange(len(examples)).repeat_interleave(count)
-        for direction, found in enumerate(
-            candidates(self.model, images, Decoding(beam=1, temperature=1), copies=count)
-        ):
+        count, device = self.how.samples, hardware.device()
+        image = torch.arange(len(examples), device=device).repeat_interleave(count)
+        photos = [example for example in examples for _ in range(count)]
+        drawn = candidates(self.model, images, Decoding(beam=1, temperature=1), copies=count)
+        for direction, found in enumerate(drawn):
             captions = [one.words for one in found]
-            photos = [examples[row] for row in image.tolist()]
-            rewards = (
-                torch.from_numpy(self.reward([[*words, END] for words in captions], photos)).float().view(-1, count)
-            )
-            advantage = (rewards - rewards.mean(1, keepdim=True)).flatten() * count / (count - 1) / 100
-            device = hardware.device()
-            yield Batch(images, captions, image.to(device), weights=advantage.to(device), direction=direction)
+            rewards = self.reward([[*words, END] for words in captions], photos).reshape(-1, count) / 100
+            advantage = (rewards - rewards.mean(1, keepdims=True)) * count / (count - 1)
+            weights = torch.tensor(advantage.ravel(), dtype=torch.float32, device=device)
+            yield Batch(images, captions, image, weights=weights, direction=direction)
 
     def validate(self) -> dict[str, float]:
         found = decode_all(self.model, self.inputs["val"], Decoding(beam=1))

@@ -36,7 +36,7 @@ from captionlab.vision.inputs import Inputs
 
 
 def dataset(run: Run) -> Dataset:
-    """The run's data. Test references are never preprocessed, so scores follow one protocol."""
+    """The data as the model learns it."""
     data = load_dataset(run.data.name, run.data.photos)
     return _without_affixes(data) if run.data.preprocessing else data
 
@@ -127,17 +127,7 @@ def _untrained(run: Run) -> Pipeline:
         model = replace(model, options={**model.options, "attributes": len(ssd.labels)})
     torch.manual_seed(run.seed)
     network = build(model, len(vocabulary), channels, fitted)
-    return Pipeline(
-        network,
-        model,
-        channels,
-        fitted,
-        run.features,
-        sources,
-        vocabulary,
-        data.language,
-        run.decoding,
-    )
+    return Pipeline(network, model, channels, fitted, run.features, sources, vocabulary, data.language, run.decoding)
 
 
 def _train(run: Run, folder: Path) -> None:
@@ -183,7 +173,8 @@ def _java_score(metric: str, predictions: dict[str, str], references: dict[str, 
 
 def perform(run: Run, wanted: Sequence[str] = metrics.DEFAULT_METRICS) -> Record:
     """Train, caption and score, doing only what the cache lacks."""
-    data, folder = dataset(run), _ensure_weights(run)
+    data = load_dataset(run.data.name, run.data.photos)  # never preprocessed, so all scores follow one protocol
+    folder = _ensure_weights(run)
     predictions = _predictions(run, folder)
     references = {photo.name: photo.references for photo in data.splits[run.split]}
     found = metrics.evaluate(predictions, references, data.language)

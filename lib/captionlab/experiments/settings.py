@@ -5,7 +5,7 @@ from typing import Any
 
 from captionlab.data import catalogue
 from captionlab.engine.settings import Decoding, Training
-from captionlab.errors import check_choice
+from captionlab.errors import CaptionlabError, check_choice
 from captionlab.models import NAMES
 from captionlab.vision.attributes import POOLINGS
 from captionlab.vision.concepts import Concepts
@@ -74,6 +74,8 @@ class Run:
 
     def __post_init__(self) -> None:
         check_choice("split", self.split, ["val", "test"])
+        if (first := self.start_from) and (first.model, first.features) != (self.model, self.features):
+            raise CaptionlabError(f"{self.system} starts from {first.system}, so it needs the same model and features.")
 
     @property
     def name(self) -> str:

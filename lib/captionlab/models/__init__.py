@@ -2,12 +2,11 @@
 
 import ast
 import pkgutil
-from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from captionlab.errors import check_choice
+from captionlab.errors import CaptionlabError, check_choice
 from captionlab.storage import key
 
 NAMES = [module.name for module in pkgutil.iter_modules(__path__) if module.name not in ("captioner", "layers")]
@@ -18,13 +17,15 @@ def model_class(name: str) -> Any:
     return getattr(import_module(f"{__name__}.{name}"), "".join(map(str.capitalize, name.split("_"))))
 
 
-@cache
-def fingerprint(module: str) -> str:
-    """A digest of a module's code and of the model code that it imports, without comments or docstrings.
+_WHEN_IMPORTED = {file: file.stat().st_mtime_ns for file in Path(__file__).parent.rglob("*.py")}
 
-    It is taken once a process, like the import itself, so it describes the code that really runs.
-    """
-    tree = ast.parse(Path(str(import_module(module).__file__)).read_text(encoding="utf-8"))
+
+def fingerprint(module: str) -> str:
+    """A digest of a module's code and of the model code that it imports, without comments or docstrings."""
+    file = Path(str(import_module(module).__file__))
+    if _WHEN_IMPORTED.get(file) not in (None, file.stat().st_mtime_ns):
+        raise CaptionlabError(f"{file.name} has changed since it was imported. Restart the kernel and run again.")
+    tree = ast.parse(file.read_text(encoding="utf-8"))
     imported = []
     for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom) and (node.module or "").startswith(f"{__name__}."):
