@@ -61,16 +61,16 @@ class Lab:
     def setting(self) -> str:
         """A sentence that goes wherever this lab's numbers do: on what data, with which backbones."""
         backbones = " and ".join(extractor.title for extractor in self.extractors.values())
+        backbones = backbones and f" with {backbones}"
         if self.drawn:
-            return f"Measured on drawn scenes with {backbones}: an illustration, and no evidence on the paper."
-        if not self.extractors:
-            return f"Measured on {self.data.name}, from objects' names and boxes alone."
-        name, sizes = self.measure("data", self._describe_data)
-        return f"Measured on {name}{sizes} with {backbones}."
+            return f"Measured on drawn scenes{backbones}: an illustration, and no evidence on any paper."
+        data = self.measure("data", self._describe_data)
+        return f"Measured on {data}{backbones}. {self.settings.get('remark', '')}".strip()
 
-    def _describe_data(self) -> tuple[str, str]:
-        sizes = {load_image(photo.path).size for photo in self.dataset().test[:20]}
-        return self.dataset().name, " (copies of {}x{} pixels)".format(*sizes.pop()) if len(sizes) == 1 else ""
+    def _describe_data(self) -> str:
+        data = self.dataset()
+        sizes = {load_image(photo.path).size for photo in data.test[:20] if self.extractors}
+        return data.name + (" (copies of {}x{} pixels)".format(*sizes.pop()) if len(sizes) == 1 else "")
 
     def showcase(self) -> list[Path]:
         """Pictures that may be published: drawn test scenes, or open photos for a model of real ones."""

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from PIL import Image
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 
 from captionlab import hardware
 from captionlab.data.images import Source
@@ -154,7 +154,8 @@ class Pipeline:
         if isinstance(ssd := self.extractors.get("ssd"), AttributeExtractor):
             tensors |= {f"ssd/{name}": tensor for name, tensor in ssd.tensors.items()}
         with replacing(folder / "weights.safetensors") as temporary:
-            save_file({name: tensor.contiguous() for name, tensor in tensors.items()}, temporary)
+            # `save_file` would make a file that only its owner can read
+            temporary.write_bytes(save({name: tensor.contiguous() for name, tensor in tensors.items()}))
         description = {
             "format": FORMAT,
             "language": self.language,

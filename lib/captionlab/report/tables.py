@@ -78,7 +78,9 @@ def _shown(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         return DASH if pd.isna(value) else str(value)
 
     reasons = table.get("why a dash", pd.Series()).dropna()
-    footnotes = [note for notes in reasons for note in re.split(r"(?<=\.) (?=[\w-]+: )", notes) if note]
+    footnotes = [
+        note.replace("`", "") for notes in reasons for note in re.split(r"(?<=\.) (?=[\w-]+: )", notes) if note
+    ]
     return table.drop(columns="why a dash", errors="ignore").map(cell), list(dict.fromkeys(footnotes))
 
 
