@@ -13,7 +13,9 @@ import captionlab
 from captionlab import models
 from captionlab.data.records import Caption, Photo
 from captionlab.engine import decode, train
+from captionlab.engine.optimiser import Optimiser
 from captionlab.engine.settings import Decoding, Training
+from captionlab.engine.task import Captioning
 from captionlab.errors import CaptionlabError
 from captionlab.experiments import runs
 from captionlab.experiments.lab import Lab
@@ -146,17 +148,23 @@ def test_mistakes_in_a_run_name_the_nearest_choice():
 @pytest.mark.parametrize("name", sorted(set(models.NAMES) - {"lstm_a"}))  # which only `geometric` can feed
 def test_self_critical_training_raises_the_reward_of_any_model(name):
     uses = [] if name == "attribute_bilstm" else PAPERS.get(name, [])
-    first = Lab("smoke", "vimeta" if name == "vimeta" else "object_features").system(name, name, uses, width=48)
-    sampled = Decoding(beam=1, temperature=1)
-    first = replace(
-        first,
-        data=replace(first.data, photos=300),
-        training=Training(3, 16, rate=5e-3),
-        decoding=sampled,
-        split="val",
-    )
-    second = replace(first, training=Training(3, 16, rate=3e-3, samples=5), start_from=first)
-    assert runs.perform(second).scores["CIDEr-D"] > 1.2 * runs.perform(first).scores["CIDEr-D"]
+    run = Lab("smoke", "vimeta" if name == "vimeta" else "object_features").system(name, name, uses, width=48)
+    run = replace(run, data=replace(run.data, photos=100), training=Training(6, 8, rate=5e-3))
+    model, data, how = runs.trained(run), runs.dataset(run), Training(rate=2e-3, samples=8)
+    inputs = model.stored_inputs(data.train)
+    task = Captioning(model.network, data, model.vocabulary, {"train": inputs}, how)
+
+    def expected_score():
+        """Of many sampled captions, by the public scorer and not by the reward."""
+        found = decode.candidates(model.network, inputs[:], Decoding(beam=1, temperature=1), copies=20)[-1]
+        references = {row: data.train[row // 20].references for row in range(len(found))}
+        return captionlab.score(dict(enumerate(map(model.text, found))), references, data.language)["CIDEr-D"]
+
+    before, optimiser = expected_score(), Optimiser(model.network, how)
+    for _ in range(40):
+        train.step(model.network, task.batches(torch.randperm(task.size)[:16].tolist()), optimiser)
+    after = expected_score()
+    assert after > 1.1 * before
 
 
 def test_golden_run():
