@@ -124,3 +124,11 @@ def test_attention_is_lined_up_with_the_words():
 def test_senseless_settings_are_refused(settings):
     with pytest.raises(CaptionlabError):
         Decoding(**settings)
+
+
+def test_samples_for_self_critical_training_follow_the_whole_distribution():
+    table, how = tables(1) / 2, Decoding(beam=1, max_words=3, temperature=1)
+    [found] = candidates(Trigram(), {"table": table.log_softmax(3)}, how, copies=3000, any_token=True)
+    counts = Counter([*one.words, END][0] for one in found)
+    expected = table[0, START, START].softmax(0).tolist()
+    assert [counts[token] / 3000 for token in range(WORDS)] == pytest.approx(expected, abs=0.03)

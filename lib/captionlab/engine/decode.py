@@ -44,13 +44,19 @@ def candidates(
     how: Decoding,
     generator: torch.Generator | None = None,
     copies: int = 1,
+    any_token: bool = False,
 ) -> list[list[Hypothesis]]:
-    """Each direction's captions: `copies` for the first image, then as many for the second, and so on."""
+    """Each direction's captions: `copies` for the first image, then as many for the second, and so on.
+
+    `any_token` lifts the ban on the start and unknown tokens and on an empty caption.
+    """
     some = next(iter(images.values()))
     image = torch.arange(len(some), device=some.device).repeat_interleave(copies)
     directions = model.directions(images)
     with looping():
-        forward, *others = [_search(decoder, memory, image, how, generator) for decoder, memory in directions]
+        forward, *others = [
+            _search(decoder, memory, image, how, generator, any_token) for decoder, memory in directions
+        ]
     return [
         forward,
         *([replace(one, words=one.words[::-1], backward=True) for one in found] for found in others),
@@ -58,7 +64,12 @@ def candidates(
 
 
 def _search(
-    decoder: Captioner, memory: Tensors, image: Tensor, how: Decoding, generator: torch.Generator | None
+    decoder: Captioner,
+    memory: Tensors,
+    image: Tensor,
+    how: Decoding,
+    generator: torch.Generator | None,
+    any_token: bool,
 ) -> list[Hypothesis]:
     """Run one search for each entry of `image`, side by side. Greedy and sampling are beams of one.
 
@@ -77,7 +88,10 @@ def _search(
     for length in range(1, how.max_words + 2):
         captions = Groups.of(image[search], images)
         vectors, state = decoder(Tokens(words[:, -1], [len(search)], captions), memory, state)
-        log_p, word = _propose(decoder.output(vectors).float().log_softmax(1), length, how, generator)
+        log_p = decoder.output(vectors).float().log_softmax(1)
+        if not any_token:
+            log_p[:, [START, UNKNOWN, END] if length == 1 else [START, UNKNOWN]] = -torch.inf
+        log_p, word = _propose(log_p, length, how, generator)
 
         beams = captions if searches == images else Groups.of(search, searches)
         offers = beams.spread(total[:, None] + log_p, -torch.inf).flatten(1)  # [searches, rows x proposals]
@@ -108,7 +122,6 @@ def _propose(log_p: Tensor, length: int, how: Decoding, generator: torch.Generat
     """[rows, proposals] The log-probabilities and numbers of the tokens that may follow each row."""
     if length > how.max_words:
         return log_p[:, END, None], torch.full((len(log_p), 1), END, device=log_p.device)
-    log_p[:, [START, UNKNOWN, END] if length == 1 else [START, UNKNOWN]] = -torch.inf
     if how.temperature is None:
         return log_p.max(1, keepdim=True) if how.beam == 1 else log_p.topk(min(how.beam, log_p.shape[1]))
     cumulative = (log_p / how.temperature).softmax(1).cumsum(1)

@@ -9,7 +9,7 @@ import torch
 from captionlab import hardware
 from captionlab.data.records import Dataset, Photo
 from captionlab.data.text import join_words, spelled_words
-from captionlab.data.vocabulary import END, Vocabulary
+from captionlab.data.vocabulary import END, UNKNOWN, Vocabulary
 from captionlab.engine.decode import Hypothesis, candidates, decode
 from captionlab.engine.settings import Decoding, Training
 from captionlab.metrics import CiderReward, score
@@ -18,6 +18,9 @@ from captionlab.vision.inputs import Inputs
 
 CHUNK = 64
 """Images decoded or validated at once."""
+
+
+_UNRESTRICTED = Decoding(beam=1, temperature=1, max_words=50)
 
 
 def chunks(inputs: Inputs) -> Iterator[Tensors]:
@@ -61,19 +64,30 @@ class Captioning:
 
     @cached_property
     def reward(self) -> CiderReward:
-        """CIDEr-D with the end token counted as a word, or a caption could gain by stopping in mid-phrase."""
-        return CiderReward([[[*caption, END] for caption in own] for own in self.captions["train"]])
+        """CIDEr-D with the end token counted as a word, or a caption could gain by stopping in mid-phrase.
+
+        The references' unknown words get a number that no model can write, so that writing one earns nothing.
+        """
+        unwritable = {UNKNOWN: len(self.vocabulary)}
+        return CiderReward(
+            [
+                [[*(unwritable.get(word, word) for word in words), END] for words in own]
+                for own in self.captions["train"]
+            ]
+        )
 
     def _self_critical(self, images: Tensors, examples: list[int]) -> Iterator[Batch]:
         """Rennie et al. (CVPR 2017): weight each sampled caption's loss by how far it beats a baseline.
 
         The baseline is the mean reward of the image's other samples (Luo, 2020), which needs no greedy pass.
+        Samples must come from the very distribution that the loss scores. Were a token banned, the model could
+        make bad samples ever less likely by moving its probability there, and training would diverge.
         """
         self.model.eval()  # no dropout, so that the captions come from the distribution that is updated
         count, device = self.how.samples, hardware.device()
         image = torch.arange(len(examples), device=device).repeat_interleave(count)
         photos = [example for example in examples for _ in range(count)]
-        drawn = candidates(self.model, images, Decoding(beam=1, temperature=1), copies=count)
+        drawn = candidates(self.model, images, _UNRESTRICTED, copies=count, any_token=True)
         for direction, found in enumerate(drawn):
             captions = [one.words for one in found]
             rewards = self.reward([[*words, END] for words in captions], photos).reshape(-1, count) / 100
