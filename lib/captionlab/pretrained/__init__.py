@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 FOLDER = Path(__file__).parent
 NAMES = sorted(file.parent.name for file in FOLDER.glob("*/model.json"))
-DEFAULTS = {"en": "object_features", "ar": "vimeta"}
+DEFAULTS = {"en": "geometric", "ar": "vimeta"}
 
 
 def load(name_or_dir: str | Path = DEFAULTS["en"]) -> "Pipeline":
