@@ -10,6 +10,8 @@ from PIL import Image
 from captionlab.data.images import load_image
 from captionlab.data.samples import open_photos
 from captionlab.errors import CaptionlabError
+from captionlab.experiments import runs
+from captionlab.experiments.lab import Lab
 from captionlab.vision.detectors import DETECTORS
 from captionlab.vision.encoders import ENCODERS
 
@@ -59,7 +61,7 @@ def test_detr_is_transformers_and_sees_the_cat():
     assert close(ours["boxes"][0, 0], theirs["boxes"][theirs["scores"].argmax()].clamp(0, 1))
 
 
-def test_clip_is_sentence_transformers_on_random_weights_in_its_format(tmp_path):
+def test_clip_is_sentence_transformers_on_random_weights_in_its_format(tmp_path, monkeypatch):
     import transformers
     from sentence_transformers import SentenceTransformer
 
@@ -75,6 +77,13 @@ def test_clip_is_sentence_transformers_on_random_weights_in_its_format(tmp_path)
     ours = encoder([CAT])
     assert ours["grid"].shape == (1, 49, 512)
     assert close(ours["pooled"], SentenceTransformer(encoder.weights).encode([Image.open(CAT)]), 0.02)
+
+    monkeypatch.setitem(ENCODERS, "clip", encoder)  # and ViMETA runs on it, with concepts named by the text side
+    lab = Lab("smoke", "vimeta", encoder="clip")
+    run = lab.system("vimeta", "vimeta", ["concepts"])
+    model = lab.trained(run)
+    assert {word for name in runs.concepts(run).names for word in name} <= set(model.vocabulary.words)
+    assert set(model.caption([CAT])[0].split()) <= set(model.vocabulary.words)
 
 
 def test_clips_text_side_names_an_embedding_in_arabic():

@@ -28,7 +28,7 @@ def fingerprint(module: str) -> str:
     tree = ast.parse(file.read_text(encoding="utf-8"))
     imported = []
     for node in ast.walk(tree):
-        if isinstance(node, ast.ImportFrom) and (node.module or "").startswith(f"{__name__}."):
+        if isinstance(node, ast.ImportFrom) and node.module and node.module.startswith(f"{__name__}."):
             imported.append(fingerprint(node.module))
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
             node.body = [line for line in node.body if not _is_docstring(line)]
