@@ -95,3 +95,10 @@ def test_standardise_uses_the_training_statistics():
     y = layer.eval()(x)
     assert y.mean(0).tolist() == pytest.approx([0, 0, 0], abs=1e-5)
     assert float(y.square().mean().sqrt()) == pytest.approx(0.5, abs=1e-3)
+
+
+@torch.no_grad()
+def test_a_packed_weight_takes_a_slice_in_mixed_precision():
+    layer, x = Linear(4, 4), torch.randn(8, 8).bfloat16()[:, :4]
+    with torch.autocast("cpu", torch.bfloat16), looping():
+        torch.testing.assert_close(layer(x), F.linear(x, layer.weight, layer.bias), atol=0.02, rtol=0.02)

@@ -34,7 +34,7 @@ def _rounded_up(rows: Tensor) -> Tensor:
 
 
 def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    if _onednn(x):
+    if weight.is_mkldnn or _onednn(x):
         return torch.ops.mkldnn._linear_pointwise(_rounded_up(x), weight, bias, "none", [], "")[: len(x)]
     return F.linear(x, weight, bias)
 
