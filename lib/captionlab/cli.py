@@ -68,9 +68,7 @@ def _score(arguments: argparse.Namespace) -> int:
 
     predictions, references = read_for_scoring(arguments.predictions, arguments.references)
     with warnings.catch_warnings(record=True, action="always") as caught:
-        scores = score(
-            predictions, references, arguments.language, arguments.metrics.split(","), tokenized=arguments.tokenized
-        )
+        scores = score(predictions, references, arguments.language, arguments.metrics, tokenized=arguments.tokenized)
     for warning in caught or []:
         print(f"captionlab: {warning.message}", file=sys.stderr)
     if arguments.json:

@@ -1,5 +1,6 @@
 """Train the attribute detector once, and keep it under what decides it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from captionlab import hardware
 from captionlab.data.boxes import commonest_labels, labelled_boxes
 from captionlab.data.catalogue import load_dataset
 from captionlab.data.images import digest
+from captionlab.data.records import Photo
 from captionlab.engine import train
 from captionlab.engine.detection import Detection
 from captionlab.errors import CaptionlabError
@@ -23,6 +25,11 @@ from captionlab.vision.attributes import AttributeExtractor, frozen_backbone
 from captionlab.vision.ssd import LAYOUTS, SIZE, Ssd
 
 
+def _examples(photos: Sequence[Photo]) -> list[list[Any]]:
+    """All that the SSD is shown of these photos, for a cache key."""
+    return [[digest(photo.path), *labelled_boxes(photo).items()] for photo in photos]
+
+
 class TrainedSsd:
     """Every anchor layout is trained, side by side. `how.layout` picks the one that gives attributes."""
 
@@ -32,7 +39,7 @@ class TrainedSsd:
         if not self.labels:
             raise CaptionlabError(f"The SSD learns from phrases tied to boxes, and {how.data} has none.")
         backbone = frozen_backbone(how.backbone)
-        examples = [[digest(photo.path), *labelled_boxes(photo).items()] for photo in self.data.train + self.data.val]
+        examples = _examples(self.data.train + self.data.val)
         decisive = examples, self.labels, backbone and backbone.recipe(), how.width, plain(how.training)
         self.folder: Path = cache_root() / "detectors" / key(decisive, fingerprint(Ssd.__module__), train.VERSION)
         with FileLock(self.folder / "lock"):
@@ -60,7 +67,7 @@ class TrainedSsd:
 
     def summary(self) -> dict[str, Any]:
         """How it was trained, and each layout's mAP on the test photos."""
-        file = self.folder / f"{key([[digest(one.path), *labelled_boxes(one).items()] for one in self.data.test])}.json"
+        file = self.folder / f"{key(_examples(self.data.test))}.json"
         if not file.exists():
             write_json(file, Detection(self.network(), self.data, self.labels).precision(self.data.test))
         return {
