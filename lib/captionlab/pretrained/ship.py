@@ -26,7 +26,6 @@ photos belong to their Flickr owners and the captions are given for research and
 weights for research and teaching only**. The MIT licence covers the code, not them.
 
 It needs these frozen backbones, which are downloaded on first use under their own licences: {backbones}.
-They stand in for the paper's own.
 
 ## Scores
 
