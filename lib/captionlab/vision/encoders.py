@@ -81,6 +81,7 @@ ENCODERS: dict[str, Extractor] = {
     "resnet18": TimmEncoder("ResNet-18", "timm/resnet18.a1_in1k", 224),
     "resnet50": TimmEncoder("ResNet-50", "timm/resnet50.a1_in1k", 224),
     "dinov2": TransformerEncoder("DINOv2-small", "facebook/dinov2-small", 224, side=8),
+    "dinov2_base": TransformerEncoder("DINOv2-base", "facebook/dinov2-base", 224, side=8),
     "vit": TransformerEncoder("ViT-B/16", "google/vit-base-patch16-224", 224, side=7),
     "clip": ClipEncoder(
         "CLIP ViT-B/32",
