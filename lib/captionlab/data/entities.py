@@ -30,7 +30,8 @@ def _boxed(photo: Photo, archive: ZipFile) -> Photo:
     boxes = _chains(archive.read(f"Annotations/{number}.xml"))
     captions = []
     for line in archive.read(f"Sentences/{number}.txt").decode().splitlines():
-        phrases = tuple(Phrase(text, tuple(boxes[chain])) for chain, text in _PHRASE.findall(line) if chain in boxes)
+        visual = ((chain, text) for chain, text in _PHRASE.findall(line) if chain != "0")
+        phrases = tuple(Phrase(text, tuple(boxes.get(chain, ()))) for chain, text in visual)
         captions.append(Caption(_PHRASE.sub(r"\2", line), phrases))
     return Photo(photo.path, tuple(captions))
 

@@ -12,7 +12,7 @@ Box = tuple[float, float, float, float]
 
 @dataclass(frozen=True, slots=True)
 class Phrase:
-    """Words of a caption ("a small red circle") and the boxes that they point at."""
+    """Words of a caption ("a small red circle") and the boxes that they point at. A scene ("a park") has none."""
 
     text: str
     boxes: tuple[Box, ...]
@@ -24,6 +24,7 @@ class Caption:
 
     text: str
     phrases: tuple[Phrase, ...] = ()
+    voice: str = "factual"  # tells apart a photo's captions, in a data set that mixes styles or languages
 
 
 @dataclass(frozen=True, slots=True)
