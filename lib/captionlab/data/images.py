@@ -1,7 +1,10 @@
 """The one image loader: any photo file becomes the upright RGB picture that a viewer shows."""
 
 import hashlib
-from collections.abc import Iterable
+import os
+import sqlite3
+from collections.abc import Iterable, Sequence
+from contextlib import closing
 from functools import cache
 from pathlib import Path
 
@@ -9,8 +12,11 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from captionlab.errors import CaptionlabError
+from captionlab.paths import cache_root
 
 SUFFIXES = {".avif", ".bmp", ".gif", ".heic", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+
+_DIGESTS_AT_ONCE = 2000  # a killed process loses no more work than this
 
 Source = str | Path | Image.Image
 
@@ -71,3 +77,31 @@ def digest(path: Path) -> str:
 @cache
 def _digest(path: Path, *_version: int) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()[:32]
+
+
+def digests(paths: Sequence[Path]) -> list[str]:
+    """Each file's `digest`, remembered on disk: a file is read again only if its size or times have changed."""
+    file = cache_root() / "digests.sqlite"
+    file.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with closing(sqlite3.connect(file, timeout=120)) as memory:
+            memory.execute("CREATE TABLE IF NOT EXISTS files (path PRIMARY KEY, version, digest) WITHOUT ROWID")
+            starts = range(0, len(paths), _DIGESTS_AT_ONCE)
+            return [name for start in starts for name in _recall(memory, paths[start : start + _DIGESTS_AT_ONCE])]
+    except sqlite3.Error as error:
+        raise CaptionlabError(f"Cannot use {file}: {error}. Check the disk's free space, or delete the file.") from None
+
+
+def _recall(memory: sqlite3.Connection, paths: Sequence[Path]) -> list[str]:
+    names, new = [], []
+    for path in paths:
+        status = path.stat()
+        file = (os.fsencode(path.absolute()), f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
+        known = memory.execute("SELECT digest FROM files WHERE path = ? AND version = ?", file).fetchone()
+        names.append(known[0] if known else digest(path))
+        if not known:
+            new.append((*file, names[-1]))
+    if new:
+        with memory:  # photos are read before this short transaction, so no other process waits for them
+            memory.executemany("REPLACE INTO files VALUES (?, ?, ?)", new)
+    return names
