@@ -5,6 +5,7 @@ import torch
 import torch.nn.functional as F
 
 from captionlab import hardware
+from captionlab.data.graphs import Graph, graph_array
 from captionlab.data.vocabulary import END, START, UNKNOWN
 from captionlab.engine.decode import candidates, decode
 from captionlab.engine.optimiser import Optimiser
@@ -33,6 +34,12 @@ CASES = [
     ("nic", {}),
     ("object_features", {"embedding": 12, "attention": 8, "standardise": True}),
     ("object_features", {"embedding": 12, "attention": 8, "objects": "plain", "forgetful": True}),
+    ("picfcs", {"inner": 8}),
+    ("picfcs", {"inner": 8, "roles": False, "layers": 0, "flow": False, "memory": False, "factored": False}),
+    ("picfcs", {"inner": 8, "content": False}),
+    ("stylenet", {"squash": False}),
+    ("captionlab", {"heads": 2, "inner": 24, "layers": 2}),
+    ("captionlab", {"heads": 2, "inner": 24, "layers": 1, "second": 6, "objects": 3}),
     ("soft_attention", {"attention": 8}),
     ("transformer", {"heads": 2, "encoder_layers": 1, "decoder_layers": 2}),
     ("up_down", {}),
@@ -40,6 +47,8 @@ CASES = [
     ("vimeta", {**VIMETA, "encoders": ["shuffled_concepts", "concept_tokens", "cells"], "vit_style": False}),
 ]
 CAPTIONS = [[3, 4, 5], [6], [7, 8, 9, 10, 11], [4, 4], [12, 3, 5]]
+BOXES = {"a": (0.1, 0.1, 0.5, 0.6), "b": (0.4, 0.3, 1.0, 0.9), "c": (0.0, 0.7, 0.3, 1.0)}
+GRAPHS = [Graph(BOXES, {"a": 2}, [("a", "b"), ("c", "a")]), Graph({"a": BOXES["a"]}), Graph(BOXES, {"c": 1})]
 IMAGE = torch.tensor([0, 0, 2, 1, 2])
 
 
@@ -59,6 +68,9 @@ def images(model):
         "labels": torch.randint(5, (3, 4)).float(),
         "scores": torch.rand(3, 4).sort(descending=True).values,
         "attributes": torch.rand(3, 6),
+        "second": torch.rand(3, 6),
+        "voice": torch.tensor([0.0, 2, 1]),
+        "graph": torch.from_numpy(graph_array(GRAPHS)),
     }
     everything |= {"pair_boxes": everything["boxes"][:, :2], "pair_names": torch.randint(WORDS, (3, 2, 4))}
     return {name: everything[name] for name in model.inputs}
@@ -67,7 +79,8 @@ def images(model):
 def plain_loop(model, images, image, caption, direction):
     """The scores of one caption of one image, fed a token at a time."""
     decoder, memory = model.directions(take(images, image[None]))[direction]
-    state, scores, only = decoder.start(memory), [], Groups.of(torch.tensor([0]), 1)
+    scores, only = [], Groups.of(torch.tensor([0]), 1)
+    state = decoder.begin(memory, only, model.asked(images, image[None]))
     for token in [START, *caption]:
         vector, state = decoder(Tokens(torch.tensor([token]), [1], only), memory, state)
         scores.append(decoder.output(vector))
@@ -77,7 +90,8 @@ def plain_loop(model, images, image, caption, direction):
 def packed(model, images, captions, direction):
     decoder, memory = model.directions(images)[direction]
     tokens, _, caption = pack(captions, IMAGE, 3)
-    scores = decoder.output(decoder(tokens, memory, take(decoder.start(memory), tokens.captions.owner))[0])
+    state = decoder.begin(memory, tokens.captions, model.asked(images, tokens.captions.owner))
+    scores = decoder.output(decoder(tokens, memory, state)[0])
     return [scores[caption == index] for index in range(len(captions))]
 
 
@@ -138,6 +152,7 @@ def test_decoding_reports_the_plain_loops_probability(model, images, how):
 
 @pytest.mark.parametrize("precision", ["float32", "bfloat16"])
 def test_it_learns_to_tell_images_apart(model, images, precision, monkeypatch):
+    images |= {"voice": torch.zeros(3)}  # StyleNet is shown no image for a styled caption
     monkeypatch.setenv("CAPTIONLAB_PRECISION", precision)
     batch, optimiser = Batch(images, CAPTIONS[:3], torch.arange(3)), Optimiser(model, Training(rate=0.02))
     for _ in range(80):

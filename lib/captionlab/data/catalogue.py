@@ -8,43 +8,76 @@ from pathlib import Path
 from captionlab.data import relations
 from captionlab.data.entities import load_flickr8k_entities
 from captionlab.data.flickr8k import load_flickr8k
+from captionlab.data.flickrstyle import load_flickrstyle
+from captionlab.data.parsing import with_reference_graphs
 from captionlab.data.records import Dataset
 from captionlab.data.reposition import build_reposition
 from captionlab.data.scenes import load_scenes
+from captionlab.data.voices import mix, withhold
 from captionlab.errors import check_choice
 from captionlab.paths import cache_root, data_root
+
+
+def _flickr8k_mix(name: str, root: Path, **voices: str) -> Dataset:
+    """Both styles and the other voices, on FlickrStyle's splits."""
+    voices |= {"romantic": "flickrstyle_romantic", "humorous": "flickrstyle_humorous"}
+    sources = {voice: _load(source, None, root) for voice, source in voices.items()}
+    return mix(name, sources["romantic"], **sources)
+
+
+def _scenes_mix(name: str, voices: list[str], root: Path, photos: int) -> Dataset:
+    sources = {voice: load_scenes(root, photos, voice) for voice in voices}
+    return mix(name, sources[voices[0]], **sources)
+
 
 REAL: dict[str, Callable[[Path], Dataset]] = {
     "flickr8k": load_flickr8k,
     "flickr8k_arabic": partial(load_flickr8k, arabic=True),
     "flickr8k_entities": load_flickr8k_entities,
+    "flickr8k_withheld": lambda root: withhold(load_flickr8k(root)),
+    "flickr8k_arabic_withheld": lambda root: withhold(load_flickr8k(root, arabic=True)),
+    "flickrstyle_romantic": partial(load_flickrstyle, style="romantic"),
+    "flickrstyle_humorous": partial(load_flickrstyle, style="humorous"),
+    "flickr8k_styles": partial(_flickr8k_mix, "flickr8k_styles", factual="flickr8k_entities"),
+    "flickr8k_voices": partial(_flickr8k_mix, "flickr8k_voices", factual="flickr8k", arabic="flickr8k_arabic"),
     "reposition_spatialsense": lambda root: build_reposition("reposition_spatialsense", relations.spatialsense(root)),
     "reposition_vrd": lambda root: build_reposition("reposition_vrd", relations.vrd(root)),
 }
-DRAWN = {
-    "scenes": "factual",
-    "scenes_arabic": "arabic",
-    "scenes_romantic": "romantic",
-    "scenes_humorous": "humorous",
-    "reposition_scenes": "relations",
+DRAWN: dict[str, Callable[[Path, int], Dataset]] = {
+    "scenes": load_scenes,
+    "scenes_arabic": partial(load_scenes, variant="arabic"),
+    "scenes_romantic": partial(_scenes_mix, "scenes_romantic", ["romantic"]),
+    "scenes_humorous": partial(_scenes_mix, "scenes_humorous", ["humorous"]),
+    "scenes_styles": partial(_scenes_mix, "scenes_styles", ["factual", "romantic", "humorous"]),
+    "scenes_voices": partial(_scenes_mix, "scenes_voices", ["factual", "arabic", "romantic", "humorous"]),
+    "reposition_scenes": lambda root, photos: build_reposition("reposition_scenes", relations.drawn(root, photos)),
 }
 NAMES = [*REAL, *DRAWN]
 
 
+def check_name(name: str) -> None:
+    check_choice("data set", name.removesuffix("_oracle"), NAMES)
+
+
 def load_dataset(name: str, photos: int | None = None) -> Dataset:
-    """A data set, downloaded or drawn if need be. `photos` keeps about that many, from the start of each split."""
-    check_choice("data set", name, NAMES)
+    """A data set, downloaded or drawn if need be. `photos` keeps about that many, from the start of each split.
+
+    `_oracle` after a name gives that data set with graphs from its references.
+    """
+    check_name(name)
+    if name.endswith("_oracle"):
+        return with_reference_graphs(load_dataset(name.removesuffix("_oracle"), photos))
     return _load(name, photos, data_root() if name in REAL else cache_root() / "scenes")
 
 
 @cache
 def _load(name: str, photos: int | None, root: Path) -> Dataset:
-    if name == "reposition_scenes":
-        return build_reposition(name, relations.drawn(root, photos or 1000))
     if name in DRAWN:
-        return load_scenes(root, photos or 1000, DRAWN[name])
-    whole = REAL[name](root)
-    if photos is None or photos >= len(whole.photos):
+        return DRAWN[name](root, photos or 1000)
+    if photos is None:
+        return REAL[name](root)
+    whole = _load(name, None, root)
+    if photos >= len(whole.photos):
         return whole
     train, val, test = (split[: max(2, len(split) * photos // len(whole.photos))] for split in whole.splits.values())
     return replace(whole, name=f"{name}_{photos}", train=train, val=val, test=test)

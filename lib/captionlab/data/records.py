@@ -33,6 +33,7 @@ class Photo:
     captions: tuple[Caption, ...]
     pair: tuple[Phrase, ...] = ()  # the two objects to describe, in a data set that gives them
     label: str = ""  # tells apart examples that share a file
+    oracle: bool = False  # a model that takes a graph is given that of the first caption
 
     @property
     def name(self) -> str:
@@ -69,6 +70,11 @@ class Dataset:
     @property
     def splits(self) -> dict[str, tuple[Photo, ...]]:
         return {"train": self.train, "val": self.val, "test": self.test}
+
+    @property
+    def voices(self) -> tuple[str, ...]:
+        """Every photo has a caption in each."""
+        return tuple(dict.fromkeys(caption.voice for caption in self.train[0].captions))
 
     @property
     def photos(self) -> tuple[Photo, ...]:

@@ -37,7 +37,6 @@ def decode(
     return [max(reversed(rivals), key=merit) for rivals in zip(*candidates(model, images, how, generator), strict=True)]
 
 
-@torch.no_grad()
 def candidates(
     model: Captioner,
     images: Tensors,
@@ -50,27 +49,50 @@ def candidates(
 
     `any_token` lifts the ban on the start and unknown tokens and on an empty caption.
     """
+    directions = _searches(model, images, how, generator, copies, any_token)
+    return [[ranked[0] for ranked in found] for found in directions]
+
+
+def whole_beams(model: Captioner, images: Tensors, how: Decoding) -> list[list[Hypothesis]]:
+    """Each image's `how.beam` left-to-right captions, the best first."""
+    return _searches(model, images, how, prune=False)[0]
+
+
+@torch.no_grad()
+def _searches(
+    model: Captioner,
+    images: Tensors,
+    how: Decoding,
+    generator: torch.Generator | None = None,
+    copies: int = 1,
+    any_token: bool = False,
+    prune: bool = True,
+) -> list[list[list[Hypothesis]]]:
+    """By direction and search, the finished captions."""
     some = next(iter(images.values()))
     image = torch.arange(len(some), device=some.device).repeat_interleave(copies)
-    directions = model.directions(images)
+    directions, controls = model.directions(images), model.asked(images, image)
     with looping():
         forward, *others = [
-            _search(decoder, memory, image, how, generator, any_token) for decoder, memory in directions
+            _search(decoder, memory, controls, image, how, generator, any_token, prune)
+            for decoder, memory in directions
         ]
-    return [
-        forward,
-        *([replace(one, words=one.words[::-1], backward=True) for one in found] for found in others),
-    ]
+    backward = (
+        [[replace(one, words=one.words[::-1], backward=True) for one in own] for own in found] for found in others
+    )
+    return [forward, *backward]
 
 
 def _search(
     decoder: Captioner,
     memory: Tensors,
+    controls: Tensors,
     image: Tensor,
     how: Decoding,
     generator: torch.Generator | None,
     any_token: bool,
-) -> list[Hypothesis]:
+    prune: bool,
+) -> list[list[Hypothesis]]:
     """Run one search for each entry of `image`, side by side. Greedy and sampling are beams of one.
 
     Each live hypothesis is a row. A finished one gives up its row and narrows its beam by one, and a row
@@ -80,10 +102,10 @@ def _search(
     search = torch.arange(searches, device=device)  # [rows] the search that each row belongs to
     words = torch.full((searches, 1), START, device=device)
     total, mass = torch.zeros(2, searches, device=device)  # [rows] sums of log p and of p
-    state = take(decoder.start(memory), image)
+    state = decoder.begin(memory, Groups.of(image, images), controls)
     room = torch.full((searches, 1), how.beam, device=device)
     best_score = torch.full((searches,), -torch.inf, device=device)
-    best: dict[int, Hypothesis] = {}
+    finished: list[list[tuple[float, Hypothesis]]] = [[] for _ in range(searches)]
 
     for length in range(1, how.max_words + 2):
         captions = Groups.of(image[search], images)
@@ -106,16 +128,17 @@ def _search(
         if ended.any():
             room -= torch.bincount(search[ended], minlength=searches)[:, None]
             score = total / length**how.length_penalty
-            best_score.scatter_reduce_(0, search[ended], score[ended], "amax")
-            won = ended & (score == best_score[search])
-            winners = (part.tolist() for part in (search[won], words[parent[won], 1:], total[won], mass[won] / length))
-            best |= {index: Hypothesis(*found) for index, *found in zip(*winners, strict=True)}
+            if prune:
+                best_score.scatter_reduce_(0, search[ended], score[ended], "amax")
+            parts = (part[ended].tolist() for part in (search, score, words[parent, 1:], total, mass / length))
+            for index, merit, *found in zip(*parts, strict=True):
+                finished[index].append((merit, Hypothesis(*found)))
         going = ~ended & (total / (how.max_words + 1) ** how.length_penalty > best_score[search])
         if not going.any():
             break
         search, total, mass, parent = search[going], total[going], mass[going], parent[going]
         words, state = torch.cat([words[parent], word[going, None]], 1), take(state, parent)
-    return [best[index] for index in range(searches)]
+    return [[one for _, one in sorted(own, key=lambda pair: pair[0])[::-1]] for own in finished]
 
 
 def _propose(log_p: Tensor, length: int, how: Decoding, generator: torch.Generator | None) -> tuple[Tensor, Tensor]:
@@ -138,7 +161,7 @@ def attention_behind(model: Captioner, images: Tensors, captions: Sequence[Hypot
     written = [torch.tensor([START, *(one.words[::-1] if one.backward else one.words)]) for one in captions]
     replays = []
     for decoder, memory in model.directions(images):
-        state, steps = decoder.start(memory), []
+        state, steps = decoder.begin(memory, own, model.asked(images, own.owner)), []
         for ids in pad_sequence(written, padding_value=END)[:-1].to(device):
             _, state = decoder(Tokens(ids, [len(ids)], own), memory, state)
             if "attention" not in state:

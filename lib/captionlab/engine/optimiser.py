@@ -1,12 +1,15 @@
 """The update rule and its schedule."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from captionlab.engine.settings import Training
+from captionlab.errors import CaptionlabError
 
 
 class Optimiser:
@@ -17,13 +20,19 @@ class Optimiser:
     """
 
     def __init__(self, model: nn.Module, how: Training) -> None:
-        self.how, self.weights = how, dict(model.named_parameters())
+        self.how = how
+        self.weights = {name: weight for name, weight in model.named_parameters() if (how.only or "") in name}
+        if not self.weights:
+            raise CaptionlabError(f"No weight of {type(model).__name__} has {how.only!r} in its name.")
+        for name, weight in model.named_parameters():
+            weight.requires_grad_(name in self.weights)
+        self.means = {name: weight.detach().clone() for name, weight in self.weights.items() if how.average}
         hidden = {
             f"{name}.weight"
             for name, layer in model.named_modules()
             if isinstance(layer, nn.Linear) and layer.out_features > 1 and "output" not in name.split(".")
         }
-        hidden = hidden if how.optimiser == "muon" else set()
+        hidden = hidden & set(self.weights) if how.optimiser == "muon" else set()
         rest = [weight for name, weight in self.weights.items() if name not in hidden]
         groups: list[dict[str, Any]] = [
             {"params": [weight for weight in rest if weight.ndim > 1], "weight_decay": how.weight_decay},
@@ -50,6 +59,19 @@ class Optimiser:
         for part in self.parts:
             part.step()
             part.zero_grad()
+        for name, mean in self.means.items():
+            mean.lerp_(self.weights[name].detach(), self.how.average or 0)
+
+    @contextmanager
+    def averaged(self) -> Iterator[None]:
+        """Within this block the model has the running means as its weights, if any are kept."""
+        self._swap()
+        yield
+        self._swap()
+
+    def _swap(self) -> None:
+        for name, mean in self.means.items():
+            self.means[name], self.weights[name].data = self.weights[name].data, mean
 
     def state(self) -> dict[str, Tensor]:
         return {

@@ -1,6 +1,8 @@
 """How a model is trained and how it writes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from captionlab.errors import CaptionlabError, check_choice
 
@@ -17,10 +19,16 @@ class Training:
     clip: float | None = 1.0  # the greatest length of the gradient
     smoothing: float = 0.0  # label smoothing
     samples: int = 0  # captions drawn for each image in self-critical training; 0 means cross-entropy
+    voices: Sequence[str] | None = None  # the voices that are learned, if not all that the data has
+    rewarded: Sequence[str] | None = None  # the voices that `samples` is for, if not all; the rest keep cross-entropy
+    only: str | None = None  # train just the weights that have this in their names
+    average: float | None = None  # keep a running mean of the weights, which forgets at this rate each step
+    keep: str | None = None  # "last" keeps the last epoch, not the best one
 
     def __post_init__(self) -> None:
         check_choice("optimiser", self.optimiser, ["adam", "muon"])
         check_choice("schedule", self.schedule, ["cosine", "constant"])
+        check_choice("epoch to keep", self.keep or "last", ["last"])
         if self.epochs < 1 or self.batch < 1 or self.samples == 1:
             raise CaptionlabError("Training needs epochs and batch of at least 1, and samples of 0 or at least 2.")
 
@@ -32,6 +40,7 @@ class Decoding:
     length_penalty: float = 0.0  # finished captions are ranked by log-probability / length ** this
     temperature: float | None = None  # draw each word at random, at this temperature
     choice: str = "mean"  # two directions are compared by mean word probability, or by its "log" form
+    graph: dict[str, Any] | None = None  # the arguments of `automatic_graph`, for a model that takes a graph
 
     def __post_init__(self) -> None:
         check_choice("choice", self.choice, ["mean", "log"])

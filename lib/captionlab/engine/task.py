@@ -1,26 +1,27 @@
 """Captioning as the trainer sees it: batches for cross-entropy or self-critical training, and validation."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cached_property
 
+import numpy as np
 import torch
 
 from captionlab import hardware
-from captionlab.data.records import Dataset, Photo
+from captionlab.data.records import Dataset
 from captionlab.data.text import join_words, spelled_words
 from captionlab.data.vocabulary import END, UNKNOWN, Vocabulary
+from captionlab.data.voices import VOICES, language_of
 from captionlab.engine.decode import Hypothesis, candidates, decode
+from captionlab.engine.given import caption_controls
 from captionlab.engine.settings import Decoding, Training
+from captionlab.errors import CaptionlabError
 from captionlab.metrics import CiderReward, score
 from captionlab.models.captioner import Batch, Captioner, Tensors
-from captionlab.vision.inputs import Inputs
+from captionlab.vision.inputs import Inputs, to_tensor
 
 CHUNK = 64
 """Images decoded or validated at once."""
-
-
-_UNRESTRICTED = Decoding(beam=1, temperature=1, max_words=50)
 
 
 def chunks(inputs: Inputs) -> Iterator[Tensors]:
@@ -32,51 +33,58 @@ def decode_all(model: Captioner, inputs: Inputs, how: Decoding, seed: int = 0) -
     return [found for images in chunks(inputs) for found in decode(model, images, how, generator)]
 
 
+class _Captions:
+    """A split's captions as numbers, with their controls. `rows[voice][photo]` says which are whose."""
+
+    def __init__(self, data: Dataset, split: str, vocabulary: Vocabulary, controls: tuple[str, ...]) -> None:
+        photos = data.splits[split]
+        flat = [(number, caption) for number, photo in enumerate(photos) for caption in photo.captions]
+        self.words = [
+            vocabulary.encode(spelled_words(one.text, language_of(one.voice, data.language))) for _, one in flat
+        ]
+        self.controls = caption_controls([one for _, one in flat], controls, data.language)
+        self.rows: dict[str, list[list[int]]] = {voice: [[] for _ in photos] for voice in data.voices}
+        for row, (number, one) in enumerate(flat):
+            self.rows[one.voice][number].append(row)
+
+    def batch(self, images: Tensors, examples: list[int], voices: Collection[str]) -> Batch:
+        pairs = [(at, row) for at, one in enumerate(examples) for voice in voices for row in self.rows[voice][one]]
+        image, rows = np.transpose(pairs)
+        controls = {name: to_tensor(array[rows]) for name, array in self.controls.items()}
+        return Batch(images, [self.words[row] for row in rows], to_tensor(image).long(), controls=controls)
+
+
 class Captioning:
     def __init__(
-        self,
-        model: Captioner,
-        data: Dataset,
-        vocabulary: Vocabulary,
-        inputs: dict[str, Inputs],
-        how: Training,
+        self, model: Captioner, data: Dataset, vocabulary: Vocabulary, inputs: dict[str, Inputs], how: Training
     ) -> None:
         self.model, self.data, self.vocabulary, self.inputs, self.how = model, data, vocabulary, inputs, how
-        self.size = len(data.train)
-        self.captions = {"train": self._encode(data.train), "val": self._encode(data.val)}
-
-    def _encode(self, photos: Sequence[Photo]) -> list[list[list[int]]]:
-        return [
-            [self.vocabulary.encode(spelled_words(text, self.data.language)) for text in photo.references]
-            for photo in photos
-        ]
-
-    def _batch(self, split: str, examples: list[int]) -> Batch:
-        captions = [self.captions[split][example] for example in examples]
-        image = torch.repeat_interleave(torch.tensor([len(own) for own in captions])).to(hardware.device())
-        return Batch(self.inputs[split][examples], [caption for own in captions for caption in own], image)
+        self.size, self.voices = len(data.train), how.voices or data.voices
+        if lacking := [voice for voice in self.voices if voice not in data.voices]:
+            raise CaptionlabError(f"{data.name} has no {lacking[0]} captions to train on.")
+        self.rewarded = (how.rewarded or self.voices) if how.samples else ()
+        self.captions = {split: _Captions(data, split, vocabulary, model.controls) for split in ("train", "val")}
 
     def batches(self, examples: list[int]) -> Iterator[Batch]:
-        if self.how.samples:
-            yield from self._self_critical(self.inputs["train"][examples], examples)
-        else:
-            yield replace(self._batch("train", examples), smoothing=self.how.smoothing)
+        images = self.inputs["train"][examples]
+        for voice in self.rewarded:
+            yield from self._self_critical(_asking(images, voice), examples, self.rewards[voice])
+        if copied := [voice for voice in self.voices if voice not in self.rewarded]:
+            yield replace(self.captions["train"].batch(images, examples, copied), smoothing=self.how.smoothing)
 
     @cached_property
-    def reward(self) -> CiderReward:
+    def rewards(self) -> dict[str, CiderReward]:
         """CIDEr-D with the end token counted as a word, or a caption could gain by stopping in mid-phrase.
 
         The references' unknown words get a number that no model can write, so that writing one earns nothing.
         """
-        unwritable = {UNKNOWN: len(self.vocabulary)}
-        return CiderReward(
-            [
-                [[*(unwritable.get(word, word) for word in words), END] for words in own]
-                for own in self.captions["train"]
-            ]
-        )
+        train, unwritable = self.captions["train"], {UNKNOWN: len(self.vocabulary)}
+        words = [[*(unwritable.get(word, word) for word in caption), END] for caption in train.words]
+        return {
+            voice: CiderReward([[words[row] for row in own] for own in train.rows[voice]]) for voice in self.rewarded
+        }
 
-    def _self_critical(self, images: Tensors, examples: list[int]) -> Iterator[Batch]:
+    def _self_critical(self, images: Tensors, examples: list[int], reward: CiderReward) -> Iterator[Batch]:
         """Rennie et al. (CVPR 2017): weight each sampled caption's loss by how far it beats a baseline.
 
         The baseline is the mean reward of the image's other samples (Luo, 2020), which needs no greedy pass.
@@ -87,23 +95,35 @@ class Captioning:
         count, device = self.how.samples, hardware.device()
         image = torch.arange(len(examples), device=device).repeat_interleave(count)
         photos = [example for example in examples for _ in range(count)]
-        drawn = candidates(self.model, images, _UNRESTRICTED, copies=count, any_token=True)
+        drawn = candidates(self.model, images, Decoding(beam=1, temperature=1, max_words=50), None, count, True)
         for direction, found in enumerate(drawn):
             captions = [one.words for one in found]
-            rewards = self.reward([[*words, END] for words in captions], photos).reshape(-1, count) / 100
+            rewards = reward([[*words, END] for words in captions], photos).reshape(-1, count) / 100
             advantage = (rewards - rewards.mean(1, keepdims=True)) * count / (count - 1)
             weights = torch.tensor(advantage.ravel(), dtype=torch.float32, device=device)
             yield Batch(images, captions, image, weights=weights, direction=direction)
 
     def validate(self) -> dict[str, float]:
-        found = decode_all(self.model, self.inputs["val"], Decoding(beam=1))
-        captions = {row: join_words(self.vocabulary.decode(one.words)) for row, one in enumerate(found)}
-        references = {row: photo.references for row, photo in enumerate(self.data.val)}
-        cider = score(captions, references, self.data.language, ["cider"])["CIDEr-D"]
-
+        """Greedy CIDEr-D, averaged over the voices, and the loss a token."""
         loss, tokens = 0.0, 0
         for examples in torch.arange(len(self.data.val)).split(CHUNK):
-            batch = self._batch("val", examples.tolist())
+            batch = self.captions["val"].batch(self.inputs["val"][examples.tolist()], examples.tolist(), self.voices)
             count = sum(len(caption) + 1 for caption in batch.captions)
             loss, tokens = loss + float(self.model.loss(batch)) * count, tokens + count
-        return {"validation CIDEr-D": cider or 0.0, "validation loss": loss / tokens}
+        return {
+            "validation CIDEr-D": float(np.mean(list(map(self._cider, self.voices)))),
+            "validation loss": loss / tokens,
+        }
+
+    def _cider(self, voice: str) -> float:
+        asked = (_asking(images, voice) for images in chunks(self.inputs["val"]))
+        found = [one for images in asked for one in decode(self.model, images, Decoding(beam=1))]
+        captions = {row: join_words(self.vocabulary.decode(one.words)) for row, one in enumerate(found)}
+        references = {
+            row: [one.text for one in photo.captions if one.voice == voice] for row, photo in enumerate(self.data.val)
+        }
+        return score(captions, references, language_of(voice, self.data.language), ["cider"])["CIDEr-D"] or 0.0
+
+
+def _asking(images: Tensors, voice: str) -> Tensors:
+    return {**images, "voice": torch.full_like(images["voice"], VOICES.index(voice))} if "voice" in images else images

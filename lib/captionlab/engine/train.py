@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 import torch
 from safetensors import safe_open
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 from tqdm import tqdm
 
@@ -76,11 +76,11 @@ def train(model: nn.Module, task: Task, how: Training, seed: int, checkpoint: Pa
                     )
                 progress.update()
             model.eval()
-            with torch.no_grad(), hardware.mixed_precision():
+            with torch.no_grad(), optimiser.averaged(), hardware.mixed_precision():
                 measured = task.validate()
-            goal = next(iter(measured))
-            if all(measured[goal] >= earlier[goal] for earlier in curve):
-                best = {key: weight.clone() for key, weight in model.state_dict().items()}
+                goal = next(iter(measured))
+                if how.keep == "last" or all(measured[goal] >= earlier[goal] for earlier in curve):
+                    best = {key: weight.clone() for key, weight in model.state_dict().items()}
             seconds = time.perf_counter() - began
             curve.append({"epoch": epoch + 1, **measured, "training loss": sum(losses) / steps, "seconds": seconds})
             progress.set_postfix(measured)
@@ -91,10 +91,10 @@ def train(model: nn.Module, task: Task, how: Training, seed: int, checkpoint: Pa
 
 
 def _save(path: Path, model: nn.Module, optimiser: Optimiser, curve: Curve, best: dict[str, Tensor]) -> None:
-    parts = {"model": model.state_dict(), "best": best, "optimiser": optimiser.state()}
+    parts = {"model": model.state_dict(), "best": best, "optimiser": optimiser.state(), "means": optimiser.means}
     tensors = {f"{part}:{key}": tensor.contiguous() for part, held in parts.items() for key, tensor in held.items()}
     with replacing(path) as temporary:
-        save_file(tensors, temporary, {"curve": json.dumps(curve)})
+        temporary.write_bytes(save(tensors, {"curve": json.dumps(curve)}))  # `save_file` hides a full disk's OSError
 
 
 def _restore(path: Path, model: nn.Module, optimiser: Optimiser) -> tuple[Curve, dict[str, Tensor]]:
@@ -104,5 +104,7 @@ def _restore(path: Path, model: nn.Module, optimiser: Optimiser) -> tuple[Curve,
         parts.setdefault(part, {})[key] = tensor.clone()
     model.load_state_dict(parts["model"])
     optimiser.restore(parts["optimiser"])
+    for name, mean in optimiser.means.items():
+        mean.copy_(parts["means"][name])
     with safe_open(path, "pt") as file:
         return json.loads(file.metadata()["curve"]), parts["best"]

@@ -44,6 +44,8 @@ class Lab:
         self.profile, self.paper, self.settings = profile, paper, profile_settings(profile, part or paper)
         self.part = part or paper
         self.data = Data(**{**self.settings["data"], **({"name": dataset} if dataset else {})})
+        own = {"factual": self.data.name, "oracle": f"{self.data.name}_oracle"}
+        self.scored_on: dict[str, str] = own if dataset else own | self.settings.get("scored_on", {})
         self.features = Features(
             encoder or self.settings["encoder"] or None, detector or self.settings["detector"] or None
         )
@@ -93,6 +95,16 @@ class Lab:
             Decoding(**{**self.settings["decoding"], **own.get("decoding", {})}),
             concepts=Concepts(**self.settings["concepts"]) if "concepts" in uses else None,
             attributes=self.attributes() if "attributes" in uses else None,
+        )
+
+    def scored(self, system: Run, on: str) -> Run:
+        """The same weights, scored on the profile's data set for a voice, or on "oracle" for reference graphs."""
+        return replace(system, scored_on=self.scored_on[on])
+
+    def stage(self, first: Run, name: str, settings: str, **changes: Any) -> Run:
+        """A run that goes on from the weights of `first`, with the profile's training of that name."""
+        return replace(
+            first, system=name, start_from=first, training=Training(**{**self.settings[settings], **changes})
         )
 
     def attributes(self) -> Attributes:

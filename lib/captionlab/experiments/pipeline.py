@@ -14,14 +14,18 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
 from captionlab import hardware
+from captionlab.data.graphs import Graph, graph_array
+from captionlab.data.grounding import Detections, automatic_graph
 from captionlab.data.images import Source
+from captionlab.data.parsing import caption_graph
 from captionlab.data.records import Photo
 from captionlab.data.text import join_words
 from captionlab.data.vocabulary import Vocabulary
+from captionlab.data.voices import STYLES, VOICES, language_of
 from captionlab.engine.decode import Hypothesis, attention_behind, decode
-from captionlab.engine.given import GIVEN, given_inputs
+from captionlab.engine.given import DETECTED, PAIR, detections, pair_inputs
 from captionlab.engine.settings import Decoding
-from captionlab.engine.task import CHUNK
+from captionlab.engine.task import CHUNK, chunks
 from captionlab.errors import CaptionlabError, check_choice
 from captionlab.experiments.settings import Features, Model, plain
 from captionlab.models import model_class
@@ -31,8 +35,8 @@ from captionlab.storage import read_versioned, write_json
 from captionlab.vision.attributes import AttributeExtractor
 from captionlab.vision.detectors import DETECTORS
 from captionlab.vision.encoders import ENCODERS
-from captionlab.vision.extractor import BATCH, Extractor
-from captionlab.vision.inputs import Inputs, to_tensor
+from captionlab.vision.extractor import Extractor
+from captionlab.vision.inputs import Inputs, output_of, to_tensor
 
 FORMAT = 1
 
@@ -42,6 +46,7 @@ Pictures = dict[Extractor, Image.Image]
 _GIVEN_BY = {
     "grid": "encoder",
     "pooled": "encoder",
+    "second": "second",
     "boxes": "detector",
     "labels": "detector",
     "scores": "detector",
@@ -50,10 +55,15 @@ _GIVEN_BY = {
 
 
 def find_extractors(features: Features) -> dict[str, Extractor]:
-    known: dict[str, Mapping[str, Extractor]] = {"encoder": ENCODERS, "detector": DETECTORS}
+    known: dict[str, Mapping[str, Extractor]] = {"encoder": ENCODERS, "detector": DETECTORS, "second": ENCODERS}
     for role, name in plain(features).items():
         check_choice(role, name, known[role])
     return {role: known[role][name] for role, name in plain(features).items()}
+
+
+def stored_detections(photos: Sequence[Photo], detector: Extractor) -> list[Detections]:
+    inputs = Inputs([photo.path for photo in photos], dict.fromkeys(DETECTED, detector))
+    return [found for images in chunks(inputs) for found in detections(images)]
 
 
 def build(model: Model, words: int, channels: int, fitted: Tensors) -> Captioner:
@@ -74,11 +84,23 @@ class Pipeline:
     vocabulary: Vocabulary
     language: str
     decoding: Decoding
+    voices: tuple[str, ...] = ("factual",)  # those that it has learned; it writes in the first
+
+    def speaking(self, language: str | None = None, style: str | None = None) -> "Pipeline":
+        """The same model, set to write in this language and style. What is not named stays as it is."""
+        check_choice("style", style or "factual", STYLES)
+        offers = {(language_of(one, self.language), one if one in STYLES else "factual"): one for one in self.voices}
+        for (own_language, own_style), voice in offers.items():
+            if language in (None, own_language) and style in (None, own_style):
+                return replace(self, voices=tuple(dict.fromkeys([voice, *self.voices])))
+        able = ", ".join(f"{own_style} {own_language}" for own_language, own_style in offers)
+        raise CaptionlabError(f"{self.model.name} writes {able}; not {' '.join(filter(None, [style, language]))}.")
 
     @property
     def sources(self) -> dict[str, Extractor]:
         """The extractor behind each input that the network reads."""
-        extracted = [name for name in self.network.inputs if name not in GIVEN]
+        extracted = [name for name in self.network.inputs if name in _GIVEN_BY]
+        extracted += DETECTED * ("graph" in self.network.controls)
         for name in extracted:
             if _GIVEN_BY[name] not in self.extractors:
                 raise CaptionlabError(
@@ -86,17 +108,35 @@ class Pipeline:
                 )
         return {name: self.extractors[_GIVEN_BY[name]] for name in extracted}
 
-    def stored_inputs(self, photos: Sequence[Photo]) -> Inputs:
+    def stored_inputs(self, photos: Sequence[Photo], graphs: Sequence[Graph] | None = None) -> Inputs:
         """What the network reads for a data set's examples, through the feature stores."""
-        given = given_inputs(photos, self.network.inputs, self.vocabulary)
+        if "graph" in self.network.controls and graphs is None:
+            graphs = [
+                caption_graph(photo.captions[0], self.language) if photo.oracle else self.automatic_graph(found)
+                for photo, found in zip(photos, stored_detections(photos, self.sources["boxes"]), strict=True)
+            ]
+        given = pair_inputs(photos, self.network.inputs, self.vocabulary) | self._controls(len(photos), graphs)
         return Inputs([photo.path for photo in photos], self.sources, given)
 
-    def caption(self, photos: Iterable[Source]) -> list[str]:
+    def automatic_graph(self, found: Detections) -> Graph:
+        return automatic_graph(found, **self.decoding.graph or {})
+
+    def _controls(self, count: int, graphs: Sequence[Graph] | None) -> dict[str, np.ndarray]:
+        controls = {"voice": np.full(count, VOICES.index(self.voices[0]))} if "voice" in self.network.controls else {}
+        if graphs is None:
+            return controls
+        if "graph" not in self.network.controls:
+            raise CaptionlabError(f"{self.model.name} takes no graph. Use picfcs.")
+        if len(graphs) != count or not all(isinstance(graph, Graph) for graph in graphs):
+            raise CaptionlabError("Give one Graph for each photo.")
+        return {**controls, "graph": graph_array(graphs)}
+
+    def caption(self, photos: Iterable[Source], language: str | None = None, style: str | None = None) -> list[str]:
         """One caption for each file or Pillow image."""
         if isinstance(photos, Source):
             raise CaptionlabError("caption() takes a list of photos. For one, write caption([photo]).")
         captions = []
-        for outcome in self.caption_each(photos):
+        for outcome in self.speaking(language, style).caption_each(photos):
             if isinstance(outcome, CaptionlabError):
                 raise outcome
             captions.append(outcome)
@@ -114,9 +154,17 @@ class Pipeline:
         """What the network reads for these photos."""
         return self._extract([self._resized(photo) for photo in photos])
 
-    def explain(self, photo: Source) -> tuple[list[str], list[list[float]]]:
-        """A photo's caption word by word, and the attention over the model's rows behind each word."""
-        images = self.inputs([photo])
+    def describe(self, photo: Source, graph: Graph, style: str | None = None) -> str:
+        """The caption that a graph asks for."""
+        return join_words(self.speaking(style=style).explain(photo, graph)[0])
+
+    def explain(self, photo: Source | Tensors, graph: Graph | None = None) -> tuple[list[str], list[list[float]]]:
+        """A photo's caption word by word, and the attention over the model's rows behind each word.
+
+        To ask several things of one photo, extract it once and pass its `inputs([photo])`.
+        """
+        images = photo if isinstance(photo, dict) else self.inputs([photo])
+        images = images | {name: to_tensor(array) for name, array in self._controls(1, graph and [graph]).items()}
         [found] = decode(self.network, images, self.decoding)
         [weights] = attention_behind(self.network, images, [found])
         return self.vocabulary.decode(found.words), weights.double().numpy().round(4).tolist()
@@ -135,14 +183,13 @@ class Pipeline:
 
     def _extract(self, photos: list[Pictures]) -> Tensors:
         images, sources = {}, self.sources
-        if len(sources) < len(self.network.inputs):
+        if set(PAIR) & set(self.network.inputs):
             raise CaptionlabError("This model describes two given boxes, and cannot caption a plain photo.")
         for extractor in dict.fromkeys(sources.values()):
-            pictures = [photo[extractor] for photo in photos]
-            batches = [extractor(pictures[first : first + BATCH]) for first in range(0, len(pictures), BATCH)]
-            for name in (name for name in sources if sources[name] == extractor):
-                images[name] = to_tensor(np.concatenate([batch[name] for batch in batches]))
-        return images
+            arrays = extractor([photo[extractor] for photo in photos])
+            images |= {name: to_tensor(arrays[output_of(name)]) for name in sources if sources[name] == extractor}
+        graphs = list(map(self.automatic_graph, detections(images))) if "graph" in self.network.controls else None
+        return images | {name: to_tensor(array) for name, array in self._controls(len(photos), graphs).items()}
 
     def save(self, folder: str | Path, half: bool = False) -> None:
         """Write `weights.safetensors`, then `model.json`, whose presence says that the folder is whole."""
@@ -159,6 +206,7 @@ class Pipeline:
         description = {
             "format": FORMAT,
             "language": self.language,
+            "voices": self.voices,
             "model": plain(self.model),
             "channels": self.channels,
             "features": plain(self.features),
@@ -205,6 +253,7 @@ class Pipeline:
             vocabulary,
             stored["language"],
             decoding,
+            tuple(stored.get("voices", ["factual"])),
         )
 
 

@@ -1,27 +1,33 @@
 """Carry out a run. Weights, predictions and scores are cached apart, each under what decides it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from filelock import FileLock
 
 from captionlab import metrics
 from captionlab.data.arabic import strip_affixes
 from captionlab.data.catalogue import load_dataset
-from captionlab.data.images import digest
+from captionlab.data.graphs import Graph
+from captionlab.data.grounding import ground
+from captionlab.data.images import digests
 from captionlab.data.records import Caption, Dataset, Photo
 from captionlab.data.text import spelled_words
 from captionlab.data.vocabulary import Vocabulary
+from captionlab.data.voices import VOICES, language_of
 from captionlab.engine import decode, train
+from captionlab.engine.given import caption_controls
 from captionlab.engine.task import Captioning, decode_all
-from captionlab.errors import CaptionlabError
+from captionlab.errors import CaptionlabError, check_choice
 from captionlab.experiments.concepts import training_concepts
 from captionlab.experiments.detector import TrainedSsd
-from captionlab.experiments.pipeline import Pipeline, build, find_extractors
+from captionlab.experiments.pipeline import Pipeline, build, find_extractors, stored_detections
 from captionlab.experiments.provenance import training_facts
 from captionlab.experiments.records import Record
 from captionlab.experiments.settings import Attributes, Run, plain
@@ -37,8 +43,34 @@ from captionlab.vision.inputs import Inputs
 
 def dataset(run: Run) -> Dataset:
     """The data as the model learns it."""
-    data = load_dataset(run.data.name, run.data.photos)
+    data = _with_phrases(load_dataset(run.data.name, run.data.photos), run)
     return _without_affixes(data) if run.data.preprocessing else data
+
+
+def scored_dataset(run: Run) -> Dataset:
+    """The data that is captioned and scored. It is never preprocessed, so that all scores follow one protocol."""
+    learned = load_dataset(run.data.name, run.data.photos)
+    data = load_dataset(run.scored_on, run.data.photos) if run.scored_on else learned
+    others = {photo.name for split, own in learned.splits.items() if split != run.split for photo in own}
+    if seen := [photo.name for photo in data.splits[run.split] if photo.name in others]:
+        raise CaptionlabError(
+            f"{seen[0]} is in the {run.split} split of {data.name}, and in another of {learned.name}."
+        )
+    if len({caption.voice for caption in data.test[0].captions}) > 1:
+        raise CaptionlabError(f"{data.name} mixes voices, so run {run.name} must be `scored_on` a data set of one.")
+    return _with_phrases(data, run) if data.test[0].oracle else data
+
+
+def _with_phrases(data: Dataset, run: Run) -> Dataset:
+    """A model that learns from graphs needs every caption's words tied to boxes."""
+    detector = find_extractors(run.features).get("detector")
+    wanted = detector and "graph" in model_class(run.model.name).controls
+    return _grounded(data, detector) if wanted else data
+
+
+@cache
+def _grounded(data: Dataset, detector: Extractor) -> Dataset:
+    return ground(data, stored_detections(data.photos, detector))
 
 
 @cache
@@ -56,12 +88,26 @@ def paths(photos: Sequence[Photo]) -> list[Path]:
 @cache
 def _words(data: Dataset) -> list[list[list[str]]]:
     """By photo and caption, for the training photos and then the validation ones."""
-    return [[spelled_words(text, data.language) for text in photo.references] for photo in data.train + data.val]
+    return [
+        [spelled_words(one.text, language_of(one.voice, data.language)) for one in photo.captions]
+        for photo in data.train + data.val
+    ]
 
 
-def _identity(photo: Photo) -> str:
-    """Changes with anything that a model is shown of an example."""
-    return digest(photo.path) + "".join(map(repr, photo.pair))
+def _identities(photos: Sequence[Photo]) -> list[str]:
+    """Each changes with anything that a model is shown of an example."""
+    return [name + "".join(map(repr, one.pair)) for name, one in zip(digests(paths(photos)), photos, strict=True)]
+
+
+@cache
+def _learned(data: Dataset, controls: tuple[str, ...]) -> str:
+    """A key for the captions that a model learns, with their voices and graphs."""
+    captions = [caption for photo in data.train + data.val for caption in photo.captions]
+    return key(_words(data), _digest(caption_controls(captions, ("voice", *controls), data.language)))
+
+
+def _digest(arrays: Mapping[str, np.ndarray]) -> dict[str, str]:
+    return {name: sha256(array.tobytes()).hexdigest() for name, array in arrays.items()}
 
 
 def concepts(run: Run) -> Found:
@@ -84,8 +130,8 @@ def extractors(run: Run) -> dict[str, Extractor]:
 def weights_folder(run: Run) -> Path:
     data = dataset(run)
     decisive: list[Any] = [
-        [list(map(_identity, split)) for split in (data.train, data.val)],
-        _words(data),
+        [_identities(split) for split in (data.train, data.val)],
+        _learned(data, model_class(run.model.name).controls),
         plain(run.data),
         plain(run.features),
         {role: extractor.recipe() for role, extractor in extractors(run).items()},
@@ -106,6 +152,14 @@ def trained(run: Run) -> Pipeline:
     return replace(Pipeline.open(_ensure_weights(run)), decoding=run.decoding)
 
 
+def speaking(run: Run) -> Pipeline:
+    """The run's model, set to the voice that it is scored in."""
+    pipeline, data = trained(run), scored_dataset(run)
+    voice = run.voice or ("arabic" if data.language != pipeline.language else data.test[0].captions[0].voice)
+    check_choice(f"voice of {run.system}", voice, pipeline.voices)
+    return replace(pipeline, voices=tuple(dict.fromkeys([voice, *pipeline.voices])))
+
+
 def _ensure_weights(run: Run) -> Path:
     folder = weights_folder(run)
     folder.mkdir(parents=True, exist_ok=True)
@@ -119,12 +173,16 @@ def _untrained(run: Run) -> Pipeline:
     data, sources = dataset(run), extractors(run)
     captions = (caption for photo in _words(data)[: len(data.train)] for caption in photo)
     vocabulary = Vocabulary.fit(captions, run.data.min_count, run.data.max_vocabulary)
-    encoder = sources.get("encoder")
-    channels = Inputs(paths(data.train[:1]), {"pooled": encoder})[:]["pooled"].shape[1] if encoder else 0
+    channels, second = (
+        Inputs(paths(data.train[:1]), {"pooled": sources[role]})[:]["pooled"].shape[1] if role in sources else 0
+        for role in ("encoder", "second")
+    )
     fitted = {"centres": torch.from_numpy(concepts(run).centres)} if run.concepts else {}
     model = run.model
     if isinstance(ssd := sources.get("ssd"), AttributeExtractor):
         model = replace(model, options={**model.options, "attributes": len(ssd.labels)})
+    if second:
+        model = replace(model, options={**model.options, "second": second})
     torch.manual_seed(run.seed)
     network = build(model, len(vocabulary), channels, fitted)
     return Pipeline(network, model, channels, fitted, run.features, sources, vocabulary, data.language, run.decoding)
@@ -136,6 +194,8 @@ def _train(run: Run, folder: Path) -> None:
     pipeline = trained(run.start_from) if run.start_from else _untrained(run)
     inputs = {split: pipeline.stored_inputs(data.splits[split]) for split in ("train", "val")}
     task = Captioning(pipeline.network, data, pipeline.vocabulary, inputs, run.training)
+    learned = {*task.voices, *(pipeline.voices if run.start_from else ())}
+    pipeline.voices = tuple(voice for voice in VOICES if voice in learned)
     checkpoint = folder / "checkpoint.safetensors"
     curve = train.train(pipeline.network, task, run.training, run.seed, checkpoint, run.name)
 
@@ -145,18 +205,21 @@ def _train(run: Run, folder: Path) -> None:
     checkpoint.unlink()
 
 
-def caption_split(pipeline: Pipeline, photos: Sequence[Photo], seed: int = 0) -> dict[str, str]:
+def caption_split(
+    pipeline: Pipeline, photos: Sequence[Photo], seed: int = 0, graphs: Sequence[Graph] | None = None
+) -> dict[str, str]:
     """Each photo's caption under its name, from stored features."""
-    found = decode_all(pipeline.network, pipeline.stored_inputs(photos), pipeline.decoding, seed)
+    found = decode_all(pipeline.network, pipeline.stored_inputs(photos, graphs), pipeline.decoding, seed)
     return {photo.name: pipeline.text(one) for photo, one in zip(photos, found, strict=True)}
 
 
 def _predictions(run: Run, folder: Path) -> dict[str, str]:
-    photos = dataset(run).splits[run.split]
-    decisive = [[photo.name, _identity(photo)] for photo in photos], plain(run.decoding), decode.VERSION
+    photos, pipeline = scored_dataset(run).splits[run.split], speaking(run)
+    asked = pipeline.voices[0], _digest(pipeline.stored_inputs(photos).given)
+    decisive = [photo.name for photo in photos], _identities(photos), asked, plain(run.decoding), decode.VERSION
     file = folder / "predictions" / f"{key(decisive)}.json"
     if not file.exists():
-        write_json(file, caption_split(trained(run), photos, run.seed))
+        write_json(file, caption_split(pipeline, photos, run.seed))
     return read_json(file)
 
 
@@ -173,7 +236,7 @@ def _java_score(metric: str, predictions: dict[str, str], references: dict[str, 
 
 def perform(run: Run, wanted: Sequence[str] = metrics.DEFAULT_METRICS) -> Record:
     """Train, caption and score, doing only what the cache lacks."""
-    data = load_dataset(run.data.name, run.data.photos)  # never preprocessed, so all scores follow one protocol
+    data = scored_dataset(run)
     folder = _ensure_weights(run)
     predictions = _predictions(run, folder)
     references = {photo.name: photo.references for photo in data.splits[run.split]}

@@ -21,7 +21,7 @@ class Data:
     preprocessing: str | None = None  # "affixes" trains on Arabic words without their leading waw and al
 
     def __post_init__(self) -> None:
-        check_choice("data set", self.name, catalogue.NAMES)
+        catalogue.check_name(self.name)
         check_choice("preprocessing", self.preprocessing or "affixes", ["affixes"])
 
 
@@ -29,6 +29,7 @@ class Data:
 class Features:
     encoder: str | None = None  # a data set without photos has none
     detector: str | None = None
+    second: str | None = None  # another encoder, for a model that reads two
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,8 @@ class Run:
     concepts: Concepts | None = None  # found on the training photos; the model is given their `centres`
     attributes: Attributes | None = None
     start_from: "Run | None" = None  # whose weights training starts with
+    scored_on: str | None = None  # the data set that is captioned and scored, if not the one that is learned
+    voice: str | None = None  # the one asked for, if not that of the scored captions
 
     def __post_init__(self) -> None:
         check_choice("split", self.split, ["val", "test"])
@@ -79,7 +82,9 @@ class Run:
 
     @property
     def name(self) -> str:
-        return f"{self.system}.{self.data.name}.seed{self.seed}" + (".val" if self.split == "val" else "")
+        return f"{self.system}.{self.scored_on or self.data.name}.seed{self.seed}" + (
+            ".val" if self.split == "val" else ""
+        )
 
 
 def plain(settings: Any) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from captionlab.models.layers.packing import Tokens, pack
+from captionlab.models.layers.packing import Groups, Tokens, pack
 
 Tensors = dict[str, Tensor]
 
@@ -20,6 +20,7 @@ class Batch:
     smoothing: float = 0.0  # the share of each target that is spread over all words
     weights: Tensor | None = None  # [captions] what each caption's loss is multiplied by
     direction: int | None = None  # train this direction alone
+    controls: Tensors | None = None  # one row a caption; without them, each caption takes its image's
 
 
 class Captioner(nn.Module):
@@ -27,6 +28,9 @@ class Captioner(nn.Module):
 
     inputs: tuple[str, ...]
     """What `encode` reads, among grid, pooled, boxes, labels and scores. Nothing else is loaded."""
+
+    controls: tuple[str, ...] = ()
+    """Those of `inputs` that can differ between one image's captions: voice and graph."""
 
     output: nn.Module
     """From `forward`'s result to one score a word."""
@@ -36,8 +40,16 @@ class Captioner(nn.Module):
         raise NotImplementedError
 
     def start(self, memory: Tensors) -> Tensors:
-        """The state before the first token, one row an image. The caller copies a row for each caption."""
+        """The state before the first token, one row an image."""
         raise NotImplementedError
+
+    def begin(self, memory: Tensors, captions: Groups, controls: Tensors) -> Tensors:
+        """The same, one row a caption. A model with controls writes this in place of `start`."""
+        return take(self.start(memory), captions.owner)
+
+    def asked(self, images: Tensors, image: Tensor) -> Tensors:
+        """The controls for captions of these rows of `images`."""
+        return take({name: images[name] for name in self.controls}, image)
 
     def forward(self, tokens: Tokens, memory: Tensors, state: Tensors) -> tuple[Tensor, Tensors]:
         """Read whole captions in training, or one more token of each in generation.
@@ -54,13 +66,14 @@ class Captioner(nn.Module):
     def loss(self, batch: Batch) -> Tensor:
         """Cross-entropy a token under teacher forcing, averaged over directions."""
         images = len(next(iter(batch.images.values())))
-        losses = []
+        controls, losses = batch.controls or self.asked(batch.images, batch.image), []
         for direction, (decoder, memory) in enumerate(self.directions(batch.images)):
             if batch.direction not in (None, direction):
                 continue
             captions = [caption[::-1] for caption in batch.captions] if direction else batch.captions
             tokens, due, caption = pack(captions, batch.image, images)
-            vectors, _ = decoder(tokens, memory, take(decoder.start(memory), tokens.captions.owner))
+            state = decoder.begin(memory, tokens.captions, take(controls, caption[: len(captions)]))
+            vectors, _ = decoder(tokens, memory, state)
             loss = _CrossEntropy.apply(decoder.output(vectors), due, batch.smoothing)
             losses.append((loss if batch.weights is None else loss * batch.weights[caption]).mean())
         return torch.stack(losses).mean()

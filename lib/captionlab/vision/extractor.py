@@ -40,8 +40,15 @@ class Extractor(ABC):
 
     @torch.inference_mode()
     def __call__(self, photos: Sequence[Source]) -> dict[str, np.ndarray]:
-        outputs = self.extract(stack_pixels([self.load(photo) for photo in photos]))
-        return {name: output.half().cpu().numpy() for name, output in outputs.items()}
+        batches = [
+            self.extract(stack_pixels([self.load(photo) for photo in photos[first : first + BATCH]]))
+            for first in range(0, len(photos), BATCH)
+        ]
+        return {name: torch.cat([batch[name] for batch in batches]).half().cpu().numpy() for name in batches[0]}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker is sent the recipe, and reads the weights itself."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def settings(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self) if field.compare}

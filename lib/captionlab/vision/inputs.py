@@ -12,6 +12,11 @@ from captionlab.vision.extractor import Extractor
 from captionlab.vision.store import Store
 
 
+def output_of(name: str) -> str:
+    """What an extractor calls the array behind a model's input."""
+    return "pooled" if name == "second" else name
+
+
 def to_tensor(array: np.ndarray) -> Tensor:
     return torch.from_numpy(array).to(hardware.device()).float()
 
@@ -28,12 +33,12 @@ class Inputs:
         sources: dict[str, Extractor],
         given: dict[str, np.ndarray] | None = None,
     ) -> None:
-        self.size = len(photos)
-        self.columns = {name: (array, np.arange(self.size)) for name, array in (given or {}).items()}
+        self.size, self.given = len(photos), given or {}
+        self.columns = {name: (array, np.arange(self.size)) for name, array in self.given.items()}
         for extractor in dict.fromkeys(sources.values()):
             store = Store(extractor)
             rows, arrays = store.rows(photos), store.arrays()
-            self.columns |= {name: (arrays[name], rows) for name in sources if sources[name] == extractor}
+            self.columns |= {name: (arrays[output_of(name)], rows) for name in sources if sources[name] == extractor}
 
     def __len__(self) -> int:
         return self.size

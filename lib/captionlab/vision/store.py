@@ -14,7 +14,7 @@ import numpy as np
 from filelock import FileLock
 from tqdm import tqdm
 
-from captionlab.data.images import digest
+from captionlab.data.images import digests
 from captionlab.paths import cache_root
 from captionlab.storage import key, read_json, write_json
 from captionlab.vision.extractor import BATCH, Extractor
@@ -31,14 +31,14 @@ class Store:
 
     def rows(self, photos: Sequence[Path]) -> np.ndarray:
         """Each photo's row in `arrays()`, after extracting those that are not there yet."""
-        digests = [digest(photo) for photo in photos]
+        names = digests(photos)
         index = self._index()
-        if not all(name in index for name in digests):
+        if not all(name in index for name in names):
             with FileLock(self.folder / "lock"):
                 index = self._index()  # another process may have done the work while we waited
-                self._extend({name: photo for name, photo in zip(digests, photos, strict=True) if name not in index})
+                self._extend({name: photo for name, photo in zip(names, photos, strict=True) if name not in index})
                 index = self._index()
-        return np.array([index[name] for name in digests])
+        return np.array([index[name] for name in names])
 
     def arrays(self) -> dict[str, np.ndarray]:
         shapes, count = read_json(self.folder / "store.json")["shapes"], self._count()
@@ -60,12 +60,8 @@ class Store:
         names, photos = list(missing), list(missing.values())
         with tqdm(total=len(photos), desc=self.extractor.title, unit="photo", leave=False) as progress:
             for first in range(0, len(photos), _COMMIT):
-                batches = []
-                for start in range(first, min(first + _COMMIT, len(photos)), BATCH):
-                    batches.append(self.extractor(photos[start : start + BATCH]))
-                    progress.update(len(photos[start : start + BATCH]))
-                arrays = {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
-                self._append(names[first : first + _COMMIT], arrays)
+                self._append(names[first : first + _COMMIT], self.extractor(photos[first : first + _COMMIT]))
+                progress.update(len(names[first : first + _COMMIT]))
 
     def _append(self, names: list[str], arrays: dict[str, np.ndarray]) -> None:
         count = self._count()

@@ -156,15 +156,21 @@ class Decoder(nn.Module):
             memory[f"keys{index}"], memory[f"values{index}"] = cross.attention.project(sources[index % self.sources])
         return memory
 
-    def forward(self, tokens: Tokens, memory: Tensors, state: Tensors) -> tuple[Tensor, Tensors]:
-        """The state holds each layer's keys and values for the words so far. It starts empty."""
-        read, width = state["keys0"].shape[2] if state else 0, self.embedding.embedding_dim
+    def forward(
+        self, tokens: Tokens, memory: Tensors, state: Tensors, words: Tensor | None = None
+    ) -> tuple[Tensor, Tensors]:
+        """The state holds each layer's keys and values for the words so far. It starts without them.
+
+        `words` [tokens, width] is for a model that embeds its own, and builds this with no words.
+        """
+        read, width = state["keys0"].shape[2] if "keys0" in state else 0, self.embedding.embedding_dim
         places = sinusoids(read + torch.arange(len(tokens.sizes), device=tokens.ids.device), width)
-        x = self.drop(self.embedding(tokens.ids) * width**0.5 + places[tokens.step])  # [tokens, width]
+        words = self.embedding(tokens.ids) * width**0.5 if words is None else words
+        x = self.drop(words + places[tokens.step])  # [tokens, width]
 
         after, going = {}, tokens.sizes[-1]
         for layer, feed_forward in enumerate(self.feed_forwards):
-            past = [state[f"keys{layer}"], state[f"values{layer}"]] if state else []
+            past = [state[f"keys{layer}"], state[f"values{layer}"]] if read else []
             x, keys, values = self.selves[layer](x, tokens, past)
             after[f"keys{layer}"], after[f"values{layer}"] = keys[:going], values[:going]
             for index in range(layer * self.sources, (layer + 1) * self.sources):

@@ -1,0 +1,34 @@
+"""The input weights of StyleNet's factored LSTM (Gan, Gan, He, Gao and Deng, CVPR 2017)."""
+
+import torch
+from torch import Tensor, nn
+
+from captionlab.data.voices import STYLES
+from captionlab.models.layers.linear import Linear
+
+
+class Factored(nn.Module):
+    """U S V x for each of an LSTM's four gates. U and V are shared, and each style has its own S.
+
+    With `factored` off it is one plain matrix, and the style makes no difference.
+    """
+
+    def __init__(self, inputs: int, width: int, factored: bool = True) -> None:
+        super().__init__()
+        self.v = Linear(inputs, 4 * width)
+        identity = torch.eye(width).repeat(4, 1, 1)
+        self.u = nn.Parameter(identity.clone()) if factored else None
+        # S is kept as its difference from the factual S, so that a style starts from all that has been learned
+        self.s = nn.Parameter(identity.clone()) if factored else None
+        self.style_factors = nn.ParameterList(torch.zeros_like(identity) for _ in STYLES[1:] if factored)
+
+    def forward(self, x: Tensor, style: Tensor) -> Tensor:
+        y = self.v(x)
+        if self.u is None or self.s is None:
+            return y
+        y = y.unflatten(1, (4, -1)).transpose(0, 1)  # [gates, rows, width]
+        styled = torch.bmm(y, self.s)
+        for number, factor in enumerate(self.style_factors, 1):
+            if (own := style == number).any():
+                styled = styled + torch.bmm(y, factor) * own[:, None]
+        return torch.bmm(styled, self.u).transpose(0, 1).flatten(1)
