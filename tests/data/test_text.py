@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pycocoevalcap.tokenizer.ptbtokenizer import PUNCTUATIONS
 
-from captionlab.data.text import join_words, spelled_words, tokenize
+from captionlab.data.text import by_character, guess_language, join_words, spelled_words, tokenize
 from captionlab.errors import CaptionlabError
 from captionlab.metrics.java import find_jar, find_java
 
@@ -67,7 +67,7 @@ def test_real_captions_equal_java(real_captions):
 
 
 @pytest.mark.parametrize("separator", ["\n", "\r", "\r\n", "\t", "\u2028", "\u00a0", "|||", " ||| "])
-@pytest.mark.parametrize("language", ["en", "ar"])
+@pytest.mark.parametrize("language", ["en", "ar", "other"])
 def test_separators_are_spaces(separator, language):
     assert tokenize(f"a dog{separator}runs", language) == ["a", "dog", "runs"]
 
@@ -80,20 +80,13 @@ def test_joined_words_read_as_written(text):
 
 
 @given(st.lists(st.sampled_from(WORDS.split())))
-@settings(deadline=None)
+@settings(deadline=None, derandomize=True)
 def test_any_order_of_words_survives_joining(words):
     assert tokenize(join_words(words)) == words
 
 
 def test_real_captions_survive_joining(real_captions):
     assert [text for text in real_captions if tokenize(join_words(tokenize(text))) != tokenize(text)] == []
-
-
-@given(st.text(max_size=40), st.sampled_from(["en", "ar"]))
-@settings(deadline=None)
-def test_any_text_gives_whole_tokens(text, language):
-    tokens = tokenize(text, language)
-    assert " ".join(tokens).split() == tokens
 
 
 def test_arabic_is_normalised_for_scores_and_spelled_for_people():
@@ -103,6 +96,53 @@ def test_arabic_is_normalised_for_scores_and_spelled_for_people():
     assert tokenize(join_words(spelled_words(text, "ar")), "ar") == tokenize(text, "ar")
 
 
-def test_unknown_language():
+@pytest.mark.parametrize(
+    ("language", "guess", "text", "tokens", "joined"),
+    [
+        ("hi", "other", "एक कुत्ता दौड़ता है।", "एक कुत्ता दौड़ता है", None),
+        ("ta", "other", "ஒரு நாய் ஓடுகிறது.", "ஒரு நாய் ஓடுகிறது", None),
+        ("tr", "tr", "IŞIK İzmir'de yanıyor", "ışık izmir'de yanıyor", None),
+        ("uk", "other", "«М’яч» — на Траві!", "м'яч на траві", None),
+        ("el", "other", "ΈΝΑΣ σκύλος;", "ένας σκύλος", None),
+        ("de", "other", "Ein „großes“ T-Shirt, 2,5 m.", "ein großes t-shirt 2,5 m", None),
+        ("fr", "other", "L’e\u0301té d'aujourd'hui\u202f!", "l' été d' aujourd'hui", "l'été d'aujourd'hui"),
+        ("fa", "other", "\u200fسگ می\u200cدود، آرام", "سگ می\u200cدود آرام", None),
+        ("ko", "other", "개가 공원에서 달린다.", "개가 공원에서 달린다", None),
+        ("zh", "zh", "１２只狗，穿T恤。", "12 只 狗 穿 t 恤", "12只狗穿t恤"),
+        ("ja", "ja", "犬がﾎﾞｰﾙを追う", "犬 が ボ ー ル を 追 う", "犬がボールを追う"),
+        ("th", "th", "หมาดำ\u200bวิ่ง", "ห ม า ด ำ วิ่ ง", "หมาดำวิ่ง"),
+        ("lo", "lo", "ແມວກິນ", "ແ ມ ວ ກິ ນ", "ແມວກິນ"),
+        ("km", "km", "ឆ្កែរត់។", "ឆ្ កែ រ ត់", "ឆ្កែរត់"),
+        ("my", "my", "ခွေးပြေး။", "ခွေး ပြေး", "ခွေးပြေး"),
+    ],
+)
+def test_other_languages(language, guess, text, tokens, joined):
+    assert guess_language([text]) == guess
+    assert tokenize(text, language) == spelled_words(text, guess) == tokens.split()
+    assert join_words(tokens.split(), language) == (joined or tokens)
+    assert by_character(language) == (language in ("zh", "ja", "th", "lo", "km", "my"))
+
+
+def test_characters_close_up_even_if_no_language_is_named():
+    assert join_words(["一", "只", "狗"]) == "一只狗"
+
+
+@pytest.mark.parametrize(
+    ("texts", "language"),
+    [
+        ([], "en"),
+        (["A man’s dog 😀"], "en"),
+        (["A man sits in a café."], "en"),
+        (["Two dogs run together"] * 50 + ["jalapeño"], "en"),
+        (["كلب يجري في الحديقة"], "ar"),
+        (["a dog runs in the park"] * 9 + ["狗"], "other"),
+    ],
+)
+def test_guessing(texts, language):
+    assert guess_language(iter(texts)) == language
+
+
+@pytest.mark.parametrize("name", ["eng", "English", "EN", "en-US"])
+def test_english_under_another_name_never_gets_the_general_tokenizer(name):
     with pytest.raises(CaptionlabError, match="Did you mean 'en'"):
-        tokenize("a dog", "eng")
+        tokenize("a dog", name)

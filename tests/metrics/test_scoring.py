@@ -24,7 +24,7 @@ def sentences(least):
 
 
 @given(st.lists(st.tuples(sentences(0), st.lists(sentences(1), min_size=1, max_size=7)), min_size=2, max_size=6))
-@settings(deadline=None)
+@settings(deadline=None, derandomize=True)
 def test_scores_equal_the_coco_tool(images):
     predictions = {image: caption for image, (caption, _) in enumerate(images)}
     references = {image: group for image, (_, group) in enumerate(images)}
@@ -92,7 +92,12 @@ def test_references_without_a_prediction_are_left_out_aloud():
         (({"dog": "a dog"}, {"dog": []}), "'dog' has no reference"),
         (({}, REFERENCES), "no predictions"),
         ((["a dog"], REFERENCES), "dictionaries"),
-        ((PREDICTIONS, REFERENCES, "fr"), "Unknown language"),
+        ((PREDICTIONS, REFERENCES, "French"), "Unknown language"),
+        (({"dog": "a " * 5001}, REFERENCES), "'dog' has a caption of 10,002 characters"),
+        (({"dog": "a"}, {"dog": ["a " * 5001]}), "'dog' has a caption of 10,002 characters"),
+        (({1: "狗"}, {1: ["一只狗在跑"]}, "en"), "Set the language to 'zh'"),
+        (({1: "狗"}, {1: ["一只狗在跑"]}, "ar"), "Set the language to 'zh'"),
+        (({1: "狗"}, {1: ["一只狗在跑", "a dog runs in the park"]}, "en"), "Set the language to 'other'"),
         ((PREDICTIONS, REFERENCES, "en", ["blue"]), "Did you mean 'bleu'"),
     ],
 )
@@ -107,7 +112,30 @@ def test_arabic():
     assert found.scores["BLEU-1"] == pytest.approx(50)  # the conjunction makes another word
     assert all(found.scores[key] is None and "English only" in found.reasons[key] for key in ("METEOR", "SPICE"))
     with pytest.warns(ScoreWarning, match="look Arabic"):
-        evaluate(predictions, references)
+        evaluate(predictions, references, "en")
+    assert evaluate(predictions, references, metrics=["bleu"]).scores["BLEU-1"] == pytest.approx(50)
+
+
+@pytest.mark.parametrize("language", [None, "zh", "other"])
+def test_chinese_is_scored_by_character(language):
+    found = evaluate({1: "一只猫在跑"}, {1: ["一只狗在跑。"]}, language, ["bleu", "meteor"])
+    assert [found.scores["BLEU-1"], found.scores["BLEU-2"]] == pytest.approx([80, 100 * (4 / 5 * 2 / 4) ** 0.5])
+    assert "English only" in found.reasons["METEOR"]
+
+
+def test_tokenized_chinese_keeps_its_words_but_must_have_some():
+    assert score({1: "一只 猫"}, {1: ["一只 狗"]}, metrics=["bleu"], tokenized=True)["BLEU-1"] == pytest.approx(50)
+    with pytest.raises(CaptionlabError, match="no spaces to split at"):
+        score({1: "一只猫"}, {1: ["一只狗"]}, tokenized=True)
+
+
+def test_a_stray_chinese_reference_is_pointed_out():
+    with pytest.warns(UserWarning, match="1 of 31 captions"):
+        assert score({1: "a dog"}, {1: ["a dog"] * 30 + ["一只狗"]}, "en", ["rouge"]) == {"ROUGE-L": 100}
+
+
+def test_separators_are_spaces_in_tokenized_text_too():
+    assert score({1: "a ||| dog\r\nruns"}, {1: ["a dog runs"]}, metrics=["rouge"], tokenized=True) == {"ROUGE-L": 100}
 
 
 def test_reward_equals_the_coco_tool_in_any_batch():

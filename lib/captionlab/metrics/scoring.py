@@ -1,6 +1,5 @@
 """From raw captions to scores: check the input, tokenise it once and run each metric that was asked for."""
 
-import re
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from captionlab.data.text import LANGUAGES, tokenize
+from captionlab.data.languages import check_language, choose_language, guess_language, unspaced
+from captionlab.data.text import check_length, tokenize
 from captionlab.errors import CaptionlabError, check_choice
 from captionlab.metrics.bleu import BLEU_ORDERS, bleu, bleu_statistics
 from captionlab.metrics.cider import Cider
@@ -46,7 +46,7 @@ class Evaluation:
 def score(
     predictions: Mapping[Any, str],
     references: Mapping[Any, Sequence[str]],
-    language: str = "en",
+    language: str | None = None,
     metrics: Sequence[str] = DEFAULT_METRICS,
     *,
     tokenized: bool = False,
@@ -55,7 +55,8 @@ def score(
 
     A metric that cannot be computed is None, and a warning says why. As in the COCO tool, only images
     that have a prediction are scored; a warning counts the others. With `tokenized`, the text is only
-    split at spaces: tokenising twice can change a token.
+    split at spaces: tokenising twice can change a token. `language` is an ISO 639 code; without one, it is
+    guessed from the references' script.
     """
     evaluation = _evaluate(predictions, references, language, metrics, tokenized)
     for key, reason in evaluation.reasons.items():
@@ -66,7 +67,7 @@ def score(
 def evaluate(
     predictions: Mapping[Any, str],
     references: Mapping[Any, Sequence[str]],
-    language: str = "en",
+    language: str | None = None,
     metrics: Sequence[str] = DEFAULT_METRICS,
     *,
     tokenized: bool = False,
@@ -78,11 +79,10 @@ def evaluate(
 def _evaluate(
     predictions: Mapping[Any, str],
     references: Mapping[Any, Sequence[str]],
-    language: str,
+    language: str | None,
     metrics: Sequence[str],
     tokenized: bool,
 ) -> Evaluation:
-    check_choice("language", language, LANGUAGES)
     names = _metric_names(metrics)
     texts = _Texts(predictions, references, language, tokenized)
     for doubt in _doubts(predictions, references, texts):
@@ -107,24 +107,28 @@ class _Texts:
         self,
         predictions: Mapping[Any, str],
         references: Mapping[Any, Sequence[str]],
-        language: str,
+        language: str | None,
         tokenized: bool,
     ) -> None:
         if not isinstance(predictions, Mapping) or not isinstance(references, Mapping):
             raise CaptionlabError("Give {image: caption} and {image: [reference, ...]} as dictionaries.")
         if not predictions:
             raise CaptionlabError("There are no predictions to score.")
-        self.language = language
-        self.captions: list[list[str]] = []
-        self.references: list[list[list[str]]] = []
-        for image, prediction in predictions.items():
+        raw = {}
+        for image in predictions:
             if image not in references:
                 example = f" They name images like {next(iter(references))!r}." if references else ""
                 raise CaptionlabError(f"Image {image!r} has a caption but is not in the references.{example}")
-            captions = tokenize_all(image, prediction, language, tokenized)
+            raw[image] = _checked(image, references[image])
+        self.raw_references = [text for group in raw.values() for text in group]
+        self.language = _language(language, self.raw_references, tokenized)
+        self.captions: list[list[str]] = []
+        self.references: list[list[list[str]]] = []
+        for image, prediction in predictions.items():
+            captions = tokenize_all(image, prediction, self.language, tokenized)
             if len(captions) != 1:
                 raise CaptionlabError(f"Image {image!r} has {len(captions)} predicted captions; give one.")
-            group = tokenize_all(image, references[image], language, tokenized)
+            group = [_tokens(text, self.language, tokenized) for text in raw[image]]
             if not any(group):
                 raise CaptionlabError(f"Image {image!r} has no reference with a word in it.")
             self.captions.append(captions[0])
@@ -138,17 +142,42 @@ class _Texts:
 
     def english_lines(self) -> tuple[list[str], list[list[str]]]:
         if self.language != "en":
-            raise CaptionlabError("This metric's word lists and parsers are for English only.")
+            raise CaptionlabError(
+                f"This metric's word lists and parsers are for English only, and the language is {self.language!r}."
+            )
         return list(map(" ".join, self.captions)), [list(map(" ".join, group)) for group in self.references]
 
 
 def tokenize_all(image: Any, texts: str | Sequence[str], language: str, tokenized: bool = False) -> list[list[str]]:
     """The tokens of one image's caption or captions."""
+    return [_tokens(text, language, tokenized) for text in _checked(image, texts)]
+
+
+def _tokens(text: str, language: str, tokenized: bool) -> list[str]:
+    return text.replace("|||", " ").split() if tokenized else tokenize(text, language)
+
+
+def _checked(image: Any, texts: str | Sequence[str]) -> Sequence[str]:
     if isinstance(texts, str):
         texts = [texts]
     if not isinstance(texts, Sequence | np.ndarray) or not all(isinstance(text, str) for text in texts):
         raise CaptionlabError(f"Image {image!r} has a caption that is not text: {texts!r:.60}.")
-    return [text.split() if tokenized else tokenize(text, language) for text in texts]
+    for text in texts:
+        check_length(image, text)
+    return texts
+
+
+def _language(language: str | None, references: list[str], tokenized: bool) -> str:
+    if not tokenized:
+        return choose_language(language, references)
+    whole = [text for text in unspaced(references) if len(text.split()) == 1]
+    if len(whole) > len(references) / 2:
+        raise CaptionlabError(
+            f"References such as {whole[0][:20]!r} have no spaces to split at. Score them as raw, not tokenized, text."
+        )
+    language = guess_language(references) if language is None else language
+    check_language(language)
+    return language
 
 
 def _measure(name: str, texts: _Texts) -> tuple[list[Any], dict[str, np.ndarray]]:
@@ -187,8 +216,6 @@ def _doubts(predictions: Mapping[Any, str], references: Mapping[Any, Any], texts
             f"Scoring {len(predictions)} of the references' {len(references)} images: "
             f"the rest, such as {left_out[0]!r}, have no prediction."
         )
-    sample = [word for group in texts.references[:20] for word in group[0]]
-    is_arabic = sum(bool(re.match("[\u0621-\u064a]", word)) for word in sample) > len(sample) / 2
-    if is_arabic and texts.language != "ar":
+    if texts.language == "en" and guess_language(texts.raw_references[:100]) == "ar":
         doubts.append("The references look Arabic but are scored as English: set the language to 'ar'.")
     return doubts
