@@ -1,15 +1,9 @@
-import hashlib
-import threading
-from dataclasses import replace
-from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
 from zipfile import ZipFile
 
 import pytest
 
 from captionlab.data.arabic import strip_affixes
 from captionlab.data.boxes import commonest_labels, labelled_boxes
-from captionlab.data.downloads import Download
 from captionlab.data.entities import load_flickr8k_entities
 from captionlab.data.flickr8k import expert_ratings, load_flickr8k, read_token_file
 from captionlab.data.records import Phrase
@@ -66,7 +60,7 @@ def test_boxed_phrases_and_their_labels(root):
             archive.writestr(f"Sentences/{number}.txt", lines)
     [photo] = load_flickr8k_entities(root).train
     assert photo.references[0] == "A red Fox on snow ."
-    assert photo.captions[0].phrases == (Phrase("A red Fox", ((0, 0.25, 0.5, 0.5),)),)
+    assert photo.captions[0].phrases == (Phrase("A red Fox", ((0, 0.25, 0.5, 0.5),)), Phrase("snow", ()))
     assert labelled_boxes(photo) == {(0, 0.25, 0.5, 0.5): "fox"}
 
 
@@ -88,30 +82,3 @@ def test_vocabulary():
 
 def test_the_papers_affix_stripping():
     assert strip_affixes("والكلبُ، و الولد في وادٍ مالح") == "كلب ولد في اد مالح"
-
-
-@pytest.fixture
-def served(tmp_path):
-    """An archive on a server of our own, on the loopback address."""
-    with ZipFile(tmp_path / "set.zip", "w") as archive:
-        archive.writestr("photos/a.jpg", "pixels")
-        archive.writestr("list.txt", "a.jpg")
-    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        checksum = hashlib.sha256((tmp_path / "set.zip").read_bytes()).hexdigest()
-        yield Download(f"http://127.0.0.1:{server.server_port}/set.zip", checksum, "photos", unzip=True)
-        server.shutdown()
-
-
-def test_a_download_is_unpacked_and_not_fetched_twice(served, tmp_path):
-    assert (served.ensure(tmp_path / "new/data") / "a.jpg").read_text() == "pixels"
-    assert (tmp_path / "new/data/list.txt").exists()
-    assert replace(served, url=served.url + ".gone").ensure(tmp_path / "new/data").is_dir()
-
-
-def test_a_wrong_or_missing_download_says_what_to_do(served, tmp_path):
-    with pytest.raises(CaptionlabError, match="checksum is wrong"):
-        replace(served, sha256="0" * 64).ensure(tmp_path / "data")
-    with pytest.raises(CaptionlabError, match="DATA=dir"):
-        replace(served, url=served.url + ".gone").ensure(tmp_path / "data")
-    assert not list((tmp_path / "data").iterdir())

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 from captionlab.data.downloads import Download
@@ -12,19 +13,24 @@ PHOTOS = Download(
     f"{_MIRROR}/Flickr8k_Dataset.zip",
     "61e4b111d32b24a55b69dafd91f4c3aec07391b7b9217face15dd35d517fe6de",
     "Flicker8k_Dataset",  # the archive's own spelling
-    unzip=True,
+    unpack=True,
+    size=1_115_419_746,
 )
 TEXT = Download(
     f"{_MIRROR}/Flickr8k_text.zip",
     "4992ddc8110e9aa49da5bf698522b0c8f11c448814a488584ee6bf040e5137e7",
     "Flickr8k.token.txt",
-    unzip=True,
+    unpack=True,
+    beside=tuple(f"Flickr_8k.{part}Images.txt" for part in ("train", "dev", "test")),
+    size=2_340_801,
 )
+RATINGS = replace(TEXT, gives="ExpertAnnotations.txt", beside=())
 ARABIC = Download(
     "https://raw.githubusercontent.com/ObeidaElJundi/Arabic-Image-Captioning/"
     "2fc6ce89dc1032c4ebb7bdcaa7ebc5a3e83cc293/data/Flickr8k_text/Flickr8k.arabic.full.txt",
     "078a5cb4a0d2e8fd0a6f11bccdbe340940a0e401b9a5d690e423309269370800",
     "Flickr8k.arabic.full.txt",
+    size=2_409_601,
 )
 
 
@@ -56,7 +62,7 @@ def expert_ratings(root: Path) -> list[tuple[str, str, float]]:
     """(photo, caption, mean of three people's 1-4 ratings), without pairs of a photo and its own reference."""
     captions = read_token_file(TEXT.ensure(root / "flickr8k"))
     rated = []
-    for line in (root / "flickr8k" / "ExpertAnnotations.txt").read_text(encoding="utf-8").splitlines():
+    for line in RATINGS.ensure(root / "flickr8k").read_text(encoding="utf-8").splitlines():
         photo, caption, *ratings = line.split("\t")
         source, index = caption.split("#")
         if source != photo:

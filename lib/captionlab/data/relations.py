@@ -7,10 +7,32 @@ from typing import Any
 
 import numpy as np
 
+from captionlab.data.downloads import Download
 from captionlab.data.records import Box, Phrase
 from captionlab.data.scenes import load_scenes, scene
 from captionlab.errors import CaptionlabError
 from captionlab.storage import read_json
+
+_ZENODO = "https://zenodo.org/api/records/8104370/files"
+SPATIALSENSE_ANNOTATIONS = Download(
+    f"{_ZENODO}/annotations.json/content", None, "annotations.json", saved_as="annotations.json"
+)
+SPATIALSENSE_PHOTOS = Download(
+    f"{_ZENODO}/images.tar.gz/content",
+    None,
+    "images/flickr",
+    unpack=True,
+    beside=("nyu",),
+    size=1_800_000_000,  # roughly
+    saved_as="images.tar.gz",
+)
+VRD_ANNOTATIONS = Download(
+    "https://cs.stanford.edu/people/ranjaykrishna/vrd/dataset.zip",
+    None,
+    "annotation_train.mat",
+    unpack=True,
+    beside=("annotation_test.mat",),
+)
 
 PREDICATES = [
     "above",
@@ -45,10 +67,11 @@ class Relation:
     object: Phrase
 
 
-def _required(path: Path, address: str) -> Path:
+def _required(path: Path, download: Download) -> Path:
     if not path.exists():
         raise CaptionlabError(
-            f"{path} is missing. Download it from {address}, or name another data root with DATA=dir."
+            f"{path} is missing. Download it from {download.url} with `captionlab data {path.parent.name}`, "
+            "or name another data root with DATA=dir."
         )
     return path
 
@@ -62,7 +85,7 @@ def _box(top_bottom_left_right: Any, width: float, height: float) -> tuple[Box]:
 def spatialsense(root: Path) -> Iterator[Relation]:
     """Yang, Russakovsky and Deng, ICCV 2019. It also lists relations that do not hold, which are left out."""
     folder = root / "spatialsense"
-    for image in read_json(_required(folder / "annotations.json", "https://zenodo.org/records/8104370")):
+    for image in read_json(_required(folder / "annotations.json", SPATIALSENSE_ANNOTATIONS)):
         name = image["url"].rsplit("/", 1)[-1]
         path = folder / "images" / ("flickr" if image["url"].startswith("http") else "nyu") / name
         for one in (one for one in image["annotations"] if one["label"]):
@@ -82,7 +105,7 @@ def vrd(root: Path) -> Iterator[Relation]:
     from scipy.io import loadmat
 
     for part in ("train", "test"):
-        file = _required(root / "vrd" / f"annotation_{part}.mat", "https://cs.stanford.edu/people/ranjaykrishna/vrd/")
+        file = _required(root / "vrd" / f"annotation_{part}.mat", VRD_ANNOTATIONS)
         for index, image in enumerate(loadmat(file, squeeze_me=True, struct_as_record=False)[f"annotation_{part}"]):
             split = "val" if part == "train" and index % 8 == 0 else part
             relations = np.atleast_1d(getattr(image, "relationship", []))
