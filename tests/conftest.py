@@ -1,4 +1,5 @@
 import os
+import runpy
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,14 @@ def real_data():
     if not os.environ.get("CAPTIONLAB_DATA"):
         pytest.skip("CAPTIONLAB_DATA is not set")
     return Path(os.environ["CAPTIONLAB_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def miniature_root(tmp_path_factory):
+    """A data root with every published data set in miniature. Tests share it, so copy what you would change."""
+    root = tmp_path_factory.mktemp("miniatures")
+    runpy.run_path(str(Path(__file__).with_name("miniature.py")))["write_miniatures"](root)
+    return root
 
 
 @pytest.fixture(scope="session", autouse=True)
