@@ -1,5 +1,6 @@
 import hashlib
 import os
+import struct
 import subprocess
 import sys
 
@@ -60,6 +61,30 @@ def test_litter_in_a_folder_is_passed_over(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
     assert [photo.name for photo in find_photos([tmp_path])] == ["a.png", "b.JPG", "c.jpeg"]
+
+
+def test_linked_folders_are_entered_but_not_in_circles(tmp_path):
+    for folder in ("photos", "elsewhere"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "elsewhere/a.jpg").touch()
+    (tmp_path / "photos/train").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "elsewhere/back").symlink_to(tmp_path / "photos")
+    assert find_photos([tmp_path / "photos"]) == [tmp_path / "photos/train/a.jpg"]
+
+
+def test_a_phones_200_megapixels_load_in_silence_and_far_more_are_refused_from_the_header(tmp_path):
+    UPRIGHT.convert("L").save(tmp_path / "small.jpg")
+    small = (tmp_path / "small.jpg").read_bytes()
+    at = small.index(b"\xff\xc0") + 5  # the frame header's height and width; libjpeg fills the rest with grey
+    for name, size in {"phone": (12240, 16320), "over": (20000, 20000), "far_over": (60000, 60000)}.items():
+        (tmp_path / f"{name}.jpg").write_bytes(small[:at] + struct.pack(">HH", *size) + small[at + 4 :])
+    code = (
+        "from captionlab.data.images import *\nfor name in ('phone', 'over', 'far_over'):\n"
+        "  try: print(load_image(name + '.jpg', 32).size)\n  except CaptionlabError as error: print(error)"
+    )
+    child = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
+    refusal = "jpg has over 300 million pixels. Save a smaller copy."
+    assert (child.stdout.splitlines(), child.stderr) == (["(32, 32)", f"over.{refusal}", f"far_over.{refusal}"], "")
 
 
 @pytest.fixture

@@ -1,39 +1,59 @@
 """Read predictions and references from the file formats that captioning data comes in."""
 
-import csv
-import io
+import ast
+import contextlib
 import json
 import re
 import warnings
-from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from pathlib import Path, PureWindowsPath
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
+from captionlab.data import tables
+from captionlab.data.caption_fields import PREDICTIONS, REFERENCES, Contents, Layout, layout
+from captionlab.data.names import Names
+from captionlab.data.splits import SPLIT_NAMES
 from captionlab.errors import CaptionlabError
 
-# The names of a JSON field or a table's column, in order of preference.
-_IMAGE_FIELDS = ("image", "image_id", "image_name", "file_name", "filename")
-_CAPTION_FIELDS = ("caption", "captions", "references", "sentences", "comment", "text")
+_JSON_START = re.compile(r'\s*(?:\{|\[\s*(?:[][{"]|$))')
 _TOKEN_LINE = re.compile(r"([^\t]+)#\d+\t(.*)")
+_QUOTED = re.compile(r'"(?=.*(?:,|"".))((?:[^"]|"")*)"')  # as a spreadsheet saves a caption with a comma or a quote
+_PHOTO = r"\.(?i:jpe?g|png|webp|gif|bmp|tiff?|avif|jfif|heic)(?:#\d+)?"
+_BARE_ROW = re.compile(rf'(?:"[^"]+{_PHOTO}"|[^\t]+?{_PHOTO}(?=\t)|[^,;|\t]+{_PHOTO}) *([,;|\t])')
+_LIST = re.compile(r"""\[\s*['"].*['"]\s*\]""", re.DOTALL)
+_HEADER_ADVICE = "Its first row should name the columns, such as image and caption."
+
+
+def read_captions(path: str | Path, wanted: tuple[str, ...] = REFERENCES) -> Contents:
+    """Everything in a caption file. COCO's images are named by id, and Karpathy's by folder and file name."""
+    contents = Contents(wanted)
+    try:
+        content = tables.read_bytes(Path(path))
+        if tables.is_workbook(content):
+            _add_workbook(contents, content)
+        else:
+            _add_text(contents, tables.decode(content), Path(path))
+        if not contents.entries:
+            raise CaptionlabError("it holds no captions.")
+    except CaptionlabError as error:
+        raise CaptionlabError(f"{path}: {error}") from None
+    return contents
 
 
 def read_predictions(path: str | Path) -> dict[str, str]:
     """One caption for each image. Images are named as in the file, with ids as text."""
+    contents = read_captions(path, PREDICTIONS)
     predictions = {}
-    for image, captions in _read(Path(path)).captions.items():
+    for image, captions in contents.captions().items():
         if len(captions) != 1:
+            places = " and ".join([entry.place for entry in contents.entries if entry.image == image][:2])
             raise CaptionlabError(
-                f"{path}: image {image!r} has {len(captions)} captions, but predictions have one an image."
+                f"{path}: image {image!r} has {len(captions)} captions ({places}), but predictions have one an image."
             )
         predictions[image] = captions[0]
     return predictions
-
-
-def read_references(path: str | Path) -> dict[str, list[str]]:
-    """Every caption of each image. COCO's images are named by id, and Karpathy's by file name."""
-    return _read(Path(path)).captions
 
 
 def read_for_scoring(
@@ -44,91 +64,43 @@ def read_for_scoring(
     A prediction may give an id or a file name, with or without its folder or suffix, if only one image fits.
     """
     given = read_predictions(predictions_path)
-    references = _read(Path(references_path))
-    images_called: defaultdict[str, set[str]] = defaultdict(set)
-    for name, image in [*((image, image) for image in references.captions), *references.other_names]:
-        for spelling in (name, PureWindowsPath(name).name, PureWindowsPath(name).stem):  # reads / and \
-            images_called[spelling].add(image)
-
+    contents = read_captions(references_path)
+    references = contents.captions()
+    if all(name in references for name in given):
+        return given, references
+    names = Names({*((image, image) for image in references), *contents.other_names})
     predictions = {}
     for name, caption in given.items():
-        fitting = {name} if name in references.captions else images_called[name]
-        fitting = fitting or images_called[PureWindowsPath(name).name]
+        fitting = [name] if name in references else names.find(name)
         if len(fitting) != 1:
             problem = f"fits {len(fitting)} images" if fitting else "is not"
             raise CaptionlabError(
                 f"{predictions_path}: image {name!r} {problem} in {references_path}, "
-                f"which names images like {next(iter(references.captions))!r}."
+                f"which names images like {next(iter(references))!r}."
             )
-        (image,) = fitting
-        if image in predictions:
+        if fitting[0] in predictions:
             raise CaptionlabError(f"{predictions_path}: image {name!r} has a caption under another name too.")
-        predictions[image] = caption
-    return predictions, references.captions
+        predictions[fitting[0]] = caption
+    return predictions, references
 
 
-@dataclass
-class _Contents:
-    captions: dict[str, list[str]] = field(default_factory=dict)
-    other_names: list[tuple[str, str]] = field(default_factory=list)  # (an id or a file name, the image)
-
-    def add(self, image: Any, captions: Any, place: str) -> str:
-        """Keep a caption or a list of them, and return the image's name."""
-        if isinstance(image, bool) or not isinstance(image, str | int) or not str(image).strip():
-            raise CaptionlabError(f"{place} names no image.")
-        name = str(image).strip()
-        for caption in captions if isinstance(captions, list) else [captions]:
-            text = caption.get("raw", caption.get("caption")) if isinstance(caption, dict) else caption
-            if not isinstance(text, str):
-                raise CaptionlabError(f"image {name!r} has a caption that is not text: {caption!r:.60}.")
-            self.captions.setdefault(name, []).append(text)
-        self.captions.setdefault(name, [])
-        return name
-
-    def add_item(self, item: Any, place: str) -> None:
-        """Keep one JSON object or table row."""
-        fields = item if isinstance(item, dict) else {}
-        images = [fields[name] for name in _IMAGE_FIELDS if name in fields]
-        captions = [fields[name] for name in _CAPTION_FIELDS if name in fields]
-        if not images or not captions:
-            raise CaptionlabError(f'{place} needs an "image" (or "image_id") and a "caption".')
-        image = self.add(images[0], captions[0], place)
-        karpathy_id = fields.get("cocoid", fields.get("imgid"))
-        self.other_names += [(str(name), image) for name in (*images[1:], karpathy_id) if name is not None]
-
-
-def _read(path: Path) -> _Contents:
-    contents = _Contents()
-    try:
-        text = _read_text(path)
-        first_line = text.lstrip().partition("\n")[0]
-        if first_line.startswith(("{", "[")) or path.suffix.lower() in (".json", ".jsonl"):
-            _add_json(contents, text)
-        elif _TOKEN_LINE.match(first_line):
-            _add_token_lines(contents, text, path)
-        else:
-            _add_table(contents, text, first_line)
-        if not contents.captions:
-            raise CaptionlabError("it holds no captions.")
-    except CaptionlabError as error:
-        raise CaptionlabError(f"{path}: {error}") from None
-    return contents
-
-
-def _read_text(path: Path) -> str:
-    advice = 'Save it again as UTF-8 text (in a spreadsheet, choose "CSV UTF-8").'
-    try:
-        text = path.read_bytes().decode("utf-8-sig")
-    except OSError as error:
-        raise CaptionlabError(f"it cannot be read: {error.strerror}.") from None
-    except UnicodeDecodeError as error:
-        line = error.object[: error.start].count(b"\n") + 1
-        raise CaptionlabError(f"line {line} is not UTF-8. {advice}") from None
-    if "\0" in text:  # UTF-16 without its byte-order mark, or no text at all
-        raise CaptionlabError(f"it is not UTF-8. {advice}")
-    if not text.strip():
-        raise CaptionlabError("it is empty.")
-    return text if "\n" in text else text.replace("\r", "\n")
+def _add_text(contents: Contents, text: str, path: Path) -> None:
+    if _JSON_START.match(text) or path.suffix.lower() in (".json", ".jsonl"):
+        return _add_json(contents, text)
+    if table := tables.text_table(text, _header_test(contents)):
+        return _add_table(contents, table)
+    first_lines = list(islice(_lines(text), tables.TITLE_LINES))
+    for number, line in first_lines:  # a token file may have a title, but no broken row is taken for one
+        if _TOKEN_LINE.match(line):
+            return _add_token_lines(contents, text, path, number)
+        if re.search(rf"{_PHOTO}|\S#\d", line):
+            break
+    if bare := _BARE_ROW.match(first_lines[0][1][:2000]):  # as `captionlab caption` prints
+        return _add_table(contents, tables.Table(["image", "caption"], tables.text_rows(text, bare[1]), bare[1]))
+    raise CaptionlabError(
+        f"it is not JSON, a Flickr token file or a CSV headed image,caption: "
+        f"line {first_lines[0][0]} is {first_lines[0][1][:60]!r}. {_HEADER_ADVICE}"
+    )
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:
@@ -136,41 +108,48 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
     return ((number, line.rstrip("\r")) for number, line in enumerate(text.split("\n"), 1) if line.strip())
 
 
-def _add_json(contents: _Contents, text: str) -> None:
+# JSON
+
+
+def _add_json(contents: Contents, text: str) -> None:
     try:
         document = json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         if error.msg != "Extra data":
             raise CaptionlabError(f"line {error.lineno} is not valid JSON: {error.msg}.") from None
-        _add_json_lines(contents, text)
-        return
+        return _add_json_lines(contents, text)
     if isinstance(document, dict):
         images = document["images"] if isinstance(document.get("images"), list) else None
         if isinstance(document.get("annotations"), list):  # COCO
-            for image in images or []:
-                if isinstance(image, dict) and "id" in image and "file_name" in image:
-                    contents.other_names.append((str(image["file_name"]), str(image["id"])))
+            for number, image in enumerate(images or [], 1):
+                if isinstance(image, dict):
+                    contents.add_file(f'entry {number} of "images"', image.get("id"), image.get("file_name"))
             document = document["annotations"]
         elif images is not None:  # Karpathy
             document = images
-        elif any(name in document for name in _IMAGE_FIELDS):  # JSON Lines with one line
+        elif _header_test(contents)(list(islice(document, 100))):  # JSON Lines with one line
             document = [document]
         else:
-            for image, captions in document.items():
-                contents.add(image, captions, "a key")
+            for number, (image, captions) in enumerate(document.items(), 1):
+                contents.add(f"entry {number}", image, captions)
             return
     if not isinstance(document, list):
         raise CaptionlabError("it holds neither a list nor an object of captions.")
     for number, item in enumerate(document, 1):
-        contents.add_item(item, f"entry {number}")
+        _add_object(contents, f"entry {number}", item)
 
 
-def _add_json_lines(contents: _Contents, text: str) -> None:
+def _add_json_lines(contents: Contents, text: str) -> None:
     for number, line in _lines(text):
         try:
-            contents.add_item(json.loads(line, object_pairs_hook=_without_repeats), f"line {number}")
+            _add_object(contents, f"line {number}", json.loads(line, object_pairs_hook=_without_repeats))
         except json.JSONDecodeError as error:
             raise CaptionlabError(f"line {number} is not valid JSON: {error.msg}.") from None
+
+
+def _add_object(contents: Contents, place: str, item: Any) -> None:
+    fields = item if isinstance(item, dict) else {}
+    contents.add_values(place, layout(tuple(fields), contents.wanted), list(fields.values()))
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -183,37 +162,89 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-def _add_token_lines(contents: _Contents, text: str, path: Path) -> None:
-    image = ""
+# Flickr's token files
+
+
+def _add_token_lines(contents: Contents, text: str, path: Path, first: int) -> None:
     for number, line in _lines(text):
+        if number < first:
+            continue
         if match := _TOKEN_LINE.match(line.lstrip()):
-            image = contents.add(match[1], match[2], f"line {number}")
+            caption = match[2].rstrip("\t")
+            if quoted := _QUOTED.fullmatch(caption):
+                caption = quoted[1].replace('""', '"')
+            contents.add(f"line {number}", match[1], caption)
         elif "\t" in line or re.match(r"\S+#\d", line):
             raise CaptionlabError(f"line {number} is not of the form name.jpg#0<TAB>caption.")
         else:  # the Arabic Flickr8k file has such a line, broken in mid-word
             warnings.warn(f"{path}: line {number} names no image, so it continues the line above.", stacklevel=4)
-            contents.captions[image][-1] += line
+            above = contents.entries.pop()
+            contents.add(above.place, above.image, above.captions[0] + line)
 
 
-def _add_table(contents: _Contents, text: str, header: str) -> None:
-    delimiter = max(",;\t|", key=header.count)
-    quote = None if delimiter == "|" else '"'  # Flickr30k's three-column file quotes nothing
-    rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, quotechar=quote, strict=True)
-    columns: list[str] = []
-    try:
-        for row in rows:
-            if not "".join(row).strip():
-                continue
-            if not columns:
-                columns = [name.strip().lower() for name in row]
-                if not set(columns) & set(_IMAGE_FIELDS) or not set(columns) & set(_CAPTION_FIELDS):
-                    raise CaptionlabError("it is not JSON, a Flickr token file or a CSV headed image,caption.")
-                continue
-            last = len(columns) - 1
-            if columns[last] in _CAPTION_FIELDS and len(row) > last:  # the caption may hold the delimiter
-                row[last:] = [delimiter.join(row[last:])]
-            if len(row) != len(columns):
-                raise CaptionlabError(f"line {rows.line_num} has {len(row)} fields, not {len(columns)}.")
-            contents.add_item(dict(zip(columns, map(str.strip, row), strict=True)), f"line {rows.line_num}")
-    except csv.Error as error:
-        raise CaptionlabError(f"line {rows.line_num} is not valid CSV: {error}.") from None
+# Tables
+
+
+def _header_test(contents: Contents) -> tables.HeaderTest:
+    def is_header(columns: list[str]) -> bool:
+        where = layout(tuple(columns), contents.wanted)
+        return bool(where.images and where.captions)
+
+    return is_header
+
+
+def _add_workbook(contents: Contents, content: bytes) -> None:
+    found = tables.workbook_tables(content, _header_test(contents))
+    if not found:
+        raise CaptionlabError(f"no sheet holds a table of captions. {_HEADER_ADVICE}")
+    if len(found) == 1:
+        return _add_table(contents, replace(found[0], sheet=""))
+    if not all(table.sheet.strip().casefold() in SPLIT_NAMES for table in found):
+        raise CaptionlabError(
+            f"the sheets {', '.join(repr(table.sheet) for table in found)} all hold captions. "
+            "Keep one, or name them train, val and test."
+        )
+    for table in found:
+        _add_table(contents, table)
+
+
+def _add_table(contents: Contents, table: tables.Table) -> None:
+    where = layout(tuple(table.columns), contents.wanted)
+    for index in (where.images[0], where.split):
+        if index is not None and table.columns.count(table.columns[index]) > 1:
+            raise CaptionlabError(f"its header has two {table.columns[index]!r} columns. Keep one.")
+    swallowed = re.compile(rf'\n.*{_PHOTO}"?{re.escape(table.delimiter)}')
+    for place, cells in table.rows:
+        if len(cells) != len(table.columns):
+            cells = _fitted(place, cells, table, where)
+        values: list[Any] = [cell.strip() for cell in cells]
+        for index in where.captions:
+            if table.delimiter and swallowed.search(values[index]):
+                raise CaptionlabError(f"{place} opens a quotation mark that takes in the rows below. Close it.")
+            values[index] = _listed(values[index])
+        contents.add_values(place, where, values, table.sheet)
+
+
+def _fitted(place: str, cells: list[str], table: tables.Table, where: Layout) -> list[str]:
+    """A row that is shorter or longer than the header, if it can be read in one way only."""
+    width = len(table.columns)
+    count = len(cells)
+    while len(cells) > width and not cells[-1].strip():
+        cells.pop()
+    if max(*where.images, where.captions[0]) < len(cells) <= width:
+        return cells + [""] * (width - len(cells))
+    # In prose a comma has a space after it, and between fields it has none.
+    is_prose = table.delimiter != "\t" and all(cell.startswith(" ") for cell in cells[width:])
+    if len(cells) > width and where.captions == [width - 1] and is_prose:
+        return [*cells[: width - 1], table.delimiter.join(cells[width - 1 :])]
+    advice = f" Head every column, and put a caption that holds {table.delimiter!r} in double quotes."
+    raise CaptionlabError(f"{place} has {count} fields, not {width}.{advice if count > width else ''}")
+
+
+def _listed(cell: str) -> Any:
+    """Data frames save a list of captions in one cell, as JSON or as Python writes it."""
+    if _LIST.fullmatch(cell):
+        for parse in (json.loads, ast.literal_eval):
+            with contextlib.suppress(ValueError, SyntaxError):
+                return parse(cell)
+    return cell

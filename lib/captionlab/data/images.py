@@ -3,7 +3,8 @@
 import hashlib
 import os
 import sqlite3
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import cache
 from pathlib import Path
@@ -15,10 +16,14 @@ from captionlab.errors import CaptionlabError
 from captionlab.paths import cache_root
 
 SUFFIXES = {".avif", ".bmp", ".gif", ".heic", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
-
+MAX_PIXELS = 300_000_000  # half as much again as the largest phone cameras take
 _DIGESTS_AT_ONCE = 2000  # a killed process loses no more work than this
 
 Source = str | Path | Image.Image
+
+# Pillow warns above its limit and refuses above twice that. Its default would turn away a 200-megapixel photo.
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # `load_image` refuses these itself
 
 
 def load_image(source: Source, size: int | None = None, crop: bool = False) -> Image.Image:
@@ -27,12 +32,16 @@ def load_image(source: Source, size: int | None = None, crop: bool = False) -> I
         return _upright_rgb(source, size, crop)
     try:
         with Image.open(source) as image:
+            if image.width * image.height > MAX_PIXELS:  # only the header has been read so far
+                raise Image.DecompressionBombError
             if size:
                 image.draft(None, (2 * size, 2 * size))  # a large JPEG decodes far faster at a reduced scale
             return _upright_rgb(image, size, crop)
     except UnidentifiedImageError:
         raise CaptionlabError(f"{source} is empty or not a readable picture. Save it as JPEG or PNG.") from None
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+    except Image.DecompressionBombError:
+        raise CaptionlabError(f"{source} has over {MAX_PIXELS // 10**6} million pixels. Save a smaller copy.") from None
+    except (OSError, SyntaxError, ValueError) as error:
         raise CaptionlabError(f"Cannot read {source}: {getattr(error, 'strerror', None) or error}") from None
 
 
@@ -55,17 +64,23 @@ def find_photos(paths: Iterable[Path]) -> list[Path]:
         if not path.is_dir():
             photos.append(path)
             continue
-        found = [
-            file
-            for file in sorted(path.rglob("*"))
-            if file.suffix.lower() in SUFFIXES
-            and file.is_file()
-            and not any(part.startswith(".") for part in file.relative_to(path).parts)
-        ]
+        found = list(_photos_under(path, set()))
         if not found:
             raise CaptionlabError(f"{path} holds no photos (files that end in .jpg, .png and the like).")
         photos += found
     return photos
+
+
+def _photos_under(folder: Path, above: set[Path]) -> Iterator[Path]:
+    """Linked folders are entered too, unless they lead back to one of those `above`."""
+    if (real := folder.resolve()) in above or not os.access(folder, os.R_OK):
+        return
+    for name in sorted(path.name for path in folder.iterdir() if not path.name.startswith(".")):
+        path = folder / name
+        if path.suffix.lower() in SUFFIXES and path.is_file():
+            yield path
+        elif path.is_dir():
+            yield from _photos_under(path, above | {real})
 
 
 def digest(path: Path) -> str:

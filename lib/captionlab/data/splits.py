@@ -1,0 +1,78 @@
+"""Which photos train, validate and test: the names of splits, a seeded split, and the file that keeps one."""
+
+import csv
+import hashlib
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from captionlab.data import tables
+from captionlab.data.records import Dataset
+from captionlab.errors import CaptionlabError
+from captionlab.paths import replacing
+
+SPLITS = ("train", "val", "test")
+SPLIT_NAMES = {
+    **dict.fromkeys(("train", "training", "restval"), "train"),  # Karpathy's restval is trained on
+    **dict.fromkeys(("val", "valid", "validation", "dev"), "val"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+LEAST = 2  # pictures in each split, because CIDEr-D needs two
+_SEED = "0"
+_FORMULA_START = "[=+@'-]"  # with the quote itself, so that a name that begins with one survives
+
+
+def split_name(written: str, place: str) -> str:
+    if (name := written.strip().casefold()) not in SPLIT_NAMES:
+        raise CaptionlabError(f"{place} has the split {written!r:.40}. Write train, val or test.")
+    return SPLIT_NAMES[name]
+
+
+def shuffled_place(name: str) -> bytes:
+    """A sort key that shuffles names the same way on every machine, whatever order they come in."""
+    return hashlib.sha256(f"{_SEED}:{name}".encode()).digest()
+
+
+def complete(given: Mapping[str, str]) -> dict[str, str]:
+    """Each picture's split. If val or test has no picture, it takes a tenth of them all from train."""
+    splits = dict(given)
+    train = sorted((name for name, split in given.items() if split == "train"), key=shuffled_place)
+    for split in ("test", "val"):
+        if split not in given.values():
+            count = max(LEAST, round(len(given) / 10))
+            splits.update(dict.fromkeys(train[:count], split))
+            del train[:count]
+    return splits
+
+
+def write_split(data: Dataset, path: Path) -> None:
+    """An image,split table, with a quote before any name that a spreadsheet would run as a formula."""
+    with replacing(path) as temporary, temporary.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["image", "split"])
+        for split, photos in data.splits.items():
+            writer.writerows([re.sub(rf"^(?=\s*{_FORMULA_START})", "'", photo.name), split] for photo in photos)
+
+
+def read_split(path: Path) -> list[tuple[str, str, str]]:
+    """The place, the image and the split of each row of such a table."""
+    try:
+        return list(_split_rows(tables.read_bytes(path)))
+    except CaptionlabError as error:
+        raise CaptionlabError(f"{path}: {error}") from None
+
+
+def _split_rows(content: bytes) -> Iterator[tuple[str, str, str]]:
+    def is_header(columns: list[str]) -> bool:
+        return "image" in columns and "split" in columns
+
+    if tables.is_workbook(content):
+        table = next(iter(tables.workbook_tables(content, is_header)), None)
+    else:
+        table = tables.text_table(tables.decode(content), is_header)
+    if table is None:
+        raise CaptionlabError("it is not a table headed image,split.")
+    for place, cells in table.rows:
+        row = dict(zip(table.columns, cells, strict=False))
+        image = re.sub(rf"^'(?=\s*{_FORMULA_START})", "", row.get("image", "").strip())
+        yield place, image, split_name(row.get("split", ""), place)
