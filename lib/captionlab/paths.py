@@ -31,6 +31,12 @@ def reports_root() -> Path:
     return _setting("CAPTIONLAB_REPORTS", (Path.cwd() if INSTALLED else PROJECT) / "reports")
 
 
+def roots() -> dict[str, str]:
+    """The environment that gives another process these same folders."""
+    folders = {"CAPTIONLAB_DATA": data_root(), "CAPTIONLAB_CACHE": cache_root(), "CAPTIONLAB_REPORTS": reports_root()}
+    return {variable: str(folder) for variable, folder in folders.items()}
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary file that takes the place of `path` once it is whole."""

@@ -5,7 +5,8 @@ import numpy as np
 import pandas as pd
 
 from captionlab.report.figures import use_style
-from captionlab.report.tables import quoted, to_html, to_markdown, write_csv
+from captionlab.report.tables import quoted, to_html, to_markdown
+from captionlab.sheets import write_csv
 
 HOSTILE = pd.DataFrame({"caption": ["=1+1", "<script>x</script>", "$a_b$ | c"], "score": [-1.26, np.nan, 0.456]})
 

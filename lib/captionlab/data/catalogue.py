@@ -5,14 +5,17 @@ from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
-from captionlab.data import relations
+from captionlab.data import relations, sources
+from captionlab.data.coco import load_coco
 from captionlab.data.entities import load_flickr8k_entities
 from captionlab.data.flickr8k import load_flickr8k
+from captionlab.data.flickr30k import load_flickr30k
 from captionlab.data.flickrstyle import load_flickrstyle
 from captionlab.data.parsing import with_reference_graphs
 from captionlab.data.records import Dataset
 from captionlab.data.reposition import build_reposition
 from captionlab.data.scenes import load_scenes
+from captionlab.data.visual_genome import load_visual_genome
 from captionlab.data.voices import mix, withhold
 from captionlab.errors import check_choice
 from captionlab.paths import cache_root, data_root
@@ -21,13 +24,13 @@ from captionlab.paths import cache_root, data_root
 def _flickr8k_mix(name: str, root: Path, **voices: str) -> Dataset:
     """Both styles and the other voices, on FlickrStyle's splits."""
     voices |= {"romantic": "flickrstyle_romantic", "humorous": "flickrstyle_humorous"}
-    sources = {voice: _load(source, None, root) for voice, source in voices.items()}
-    return mix(name, sources["romantic"], **sources)
+    parts = {voice: _load(source, None, root) for voice, source in voices.items()}
+    return mix(name, parts["romantic"], **parts)
 
 
 def _scenes_mix(name: str, voices: list[str], root: Path, photos: int) -> Dataset:
-    sources = {voice: load_scenes(root, photos, voice) for voice in voices}
-    return mix(name, sources[voices[0]], **sources)
+    parts = {voice: load_scenes(root, photos, voice) for voice in voices}
+    return mix(name, parts[voices[0]], **parts)
 
 
 REAL: dict[str, Callable[[Path], Dataset]] = {
@@ -40,6 +43,9 @@ REAL: dict[str, Callable[[Path], Dataset]] = {
     "flickrstyle_humorous": partial(load_flickrstyle, style="humorous"),
     "flickr8k_styles": partial(_flickr8k_mix, "flickr8k_styles", factual="flickr8k_entities"),
     "flickr8k_voices": partial(_flickr8k_mix, "flickr8k_voices", factual="flickr8k", arabic="flickr8k_arabic"),
+    "flickr30k": load_flickr30k,
+    "coco": load_coco,
+    "visual_genome": load_visual_genome,
     "reposition_spatialsense": lambda root: build_reposition("reposition_spatialsense", relations.spatialsense(root)),
     "reposition_vrd": lambda root: build_reposition("reposition_vrd", relations.vrd(root)),
 }
@@ -75,6 +81,7 @@ def _load(name: str, photos: int | None, root: Path) -> Dataset:
     if name in DRAWN:
         return DRAWN[name](root, photos or 1000)
     if photos is None:
+        sources.fetch(name, root)
         return REAL[name](root)
     whole = _load(name, None, root)
     if photos >= len(whole.photos):

@@ -14,6 +14,7 @@ ARCHIVE = Download(
     "https://zhegan27.github.io/Papers/FlickrStyle_v0.9.zip",
     "388f9ece7bbcb3f078a8512034cf9b8d6ab468cedc57787b954134c8aca0d781",
     "FlickrStyle_v0.9.zip",
+    size=550_592,
 )
 _FILES = {"romantic": "romantic/romantic_train.txt", "humorous": "humor/funny_train.txt"}
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 
-from captionlab.data.images import digest
+from captionlab.data.images import digests
 from captionlab.data.records import Dataset
 from captionlab.data.text import spelled_words
 from captionlab.paths import cache_root
@@ -20,7 +20,7 @@ from captionlab.vision.inputs import Inputs
 def training_concepts(data: Dataset, encoder: Extractor, how: Concepts) -> Found:
     photos: list[Path] = [photo.path for photo in data.train]
     words = [spelled_words(" ".join(photo.references), data.language) for photo in data.train]
-    name = key(list(map(digest, photos)), words, encoder.recipe(), vars(how), concepts.VERSION)
+    name = key(digests(photos), words, encoder.recipe(), vars(how), concepts.VERSION)
     file = cache_root() / "concepts" / f"{name}.json"
     with FileLock(file.with_suffix(".lock")):
         if not file.exists():

@@ -6,28 +6,41 @@ from typing import Any
 
 import torch
 from filelock import FileLock
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 
 from captionlab import hardware
 from captionlab.data.boxes import commonest_labels, labelled_boxes
 from captionlab.data.catalogue import load_dataset
-from captionlab.data.images import digest
-from captionlab.data.records import Photo
+from captionlab.data.images import digest, digests
+from captionlab.data.records import Caption, Dataset, Photo, Phrase
+from captionlab.data.voices import recaption
 from captionlab.engine import train
 from captionlab.engine.detection import Detection
 from captionlab.errors import CaptionlabError
+from captionlab.experiments.pipeline import stored_detections
 from captionlab.experiments.provenance import training_facts
 from captionlab.experiments.settings import Attributes, plain
 from captionlab.models import fingerprint
 from captionlab.paths import cache_root, replacing
 from captionlab.storage import key, read_json, write_json
 from captionlab.vision.attributes import AttributeExtractor, frozen_backbone
+from captionlab.vision.detectors import DETECTORS, Detector
 from captionlab.vision.ssd import LAYOUTS, SIZE, Ssd
 
 
 def _examples(photos: Sequence[Photo]) -> list[list[Any]]:
     """All that the SSD is shown of these photos, for a cache key."""
-    return [[digest(photo.path), *labelled_boxes(photo).items()] for photo in photos]
+    names = digests([photo.path for photo in photos])
+    return [[name, *labelled_boxes(photo).items()] for name, photo in zip(names, photos, strict=True)]
+
+
+def _with_detected_boxes(data: Dataset, detector: Detector) -> Dataset:
+    found = dict(zip((photo.name for photo in data.photos), stored_detections(data.photos, detector), strict=True))
+
+    def captions(photo: Photo) -> list[Caption]:
+        return [Caption("", tuple(Phrase(detector.label(label), (box,)) for label, box in found[photo.name]))]
+
+    return recaption(data, data.name, captions)
 
 
 class TrainedSsd:
@@ -35,9 +48,11 @@ class TrainedSsd:
 
     def __init__(self, how: Attributes) -> None:
         self.how, self.data = how, load_dataset(how.data, how.photos)
+        if how.detector:
+            self.data = _with_detected_boxes(self.data, DETECTORS[how.detector])
         self.labels = commonest_labels(self.data.train, how.classes)
         if not self.labels:
-            raise CaptionlabError(f"The SSD learns from phrases tied to boxes, and {how.data} has none.")
+            raise CaptionlabError(f"The SSD learns from labelled or detected boxes, and {how.data} has none.")
         backbone = frozen_backbone(how.backbone)
         examples = _examples(self.data.train + self.data.val)
         decisive = examples, self.labels, backbone and backbone.recipe(), how.width, plain(how.training)
@@ -56,7 +71,7 @@ class TrainedSsd:
         ssd, checkpoint = self._untrained(), self.folder / "checkpoint.safetensors"
         curve = train.train(ssd, Detection(ssd, self.data, self.labels), self.how.training, 0, checkpoint, "SSD")
         with replacing(self.folder / "weights.safetensors") as temporary:
-            save_file({name: weight.half().contiguous() for name, weight in ssd.state_dict().items()}, temporary)
+            temporary.write_bytes(save({name: weight.half().contiguous() for name, weight in ssd.state_dict().items()}))
         write_json(self.folder / "training.json", training_facts(ssd, curve))
         checkpoint.unlink()
 

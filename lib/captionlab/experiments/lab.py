@@ -1,9 +1,9 @@
 """What a notebook talks to: it names systems, and gets their records."""
 
 import json
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +15,11 @@ from captionlab.engine.settings import Decoding, Training
 from captionlab.errors import CaptionlabError, check_choice
 from captionlab.experiments import runs
 from captionlab.experiments.pipeline import Pipeline, find_extractors
-from captionlab.experiments.profiles import profile_settings
+from captionlab.experiments.profiles import settings_for
 from captionlab.experiments.records import Record
 from captionlab.experiments.settings import Attributes, Data, Features, Model, Run, plain
 from captionlab.paths import PROJECT, reports_root
+from captionlab.sheets import upsert
 from captionlab.storage import read_json, write_json
 from captionlab.vision.concepts import Concepts
 
@@ -41,11 +42,11 @@ class Lab:
         seeds: int | None = None,
         part: str | None = None,
     ) -> None:
-        self.profile, self.paper, self.settings = profile, paper, profile_settings(profile, part or paper)
-        self.part = part or paper
-        self.data = Data(**{**self.settings["data"], **({"name": dataset} if dataset else {})})
+        self.profile, self.paper, self.part = profile, paper, part or paper
+        self.settings = settings_for(profile, self.part, dataset)
+        self.data = Data(**self.settings["data"])
         own = {"factual": self.data.name, "oracle": f"{self.data.name}_oracle"}
-        self.scored_on: dict[str, str] = own if dataset else own | self.settings.get("scored_on", {})
+        self.scored_on: dict[str, str] = own | self.settings.get("scored_on", {})
         self.features = Features(
             encoder or self.settings["encoder"] or None, detector or self.settings["detector"] or None
         )
@@ -97,6 +98,10 @@ class Lab:
             attributes=self.attributes() if "attributes" in uses else None,
         )
 
+    def full(self, model: str) -> Run:
+        """A model with all its parts, under its own name."""
+        return self.system(model, model, self.settings["models"].get(model, {}).get("uses", ()))
+
     def scored(self, system: Run, on: str) -> Run:
         """The same weights, scored on the profile's data set for a voice, or on "oracle" for reference graphs."""
         return replace(system, scored_on=self.scored_on[on])
@@ -111,9 +116,17 @@ class Lab:
         own = self.settings["attributes"]
         return Attributes(**{**own, "photos": self.data.photos, "training": Training(**own["training"])})
 
-    def run(self, system: Run, seeds: int | None = None) -> list[Record]:
-        """One record a seed. A system in a claim takes the profile's number of seeds; any other needs one."""
-        return [self._record(_with_seed(system, seed)) for seed in range(seeds or self.seeds)]
+    def run(self, system: Run, seeds: int | None = None) -> Sequence[Record]:
+        """One record a seed. A system in a claim takes the profile's number of seeds; any other needs one.
+
+        On a cluster this returns at once, and the records are waited for when they are first read.
+        """
+        seeded = [_with_seed(system, seed) for seed in range(seeds or self.seeds)]
+        if self.recorded:
+            return [self._read(run, _recorded(Path("runs") / run.name)) for run in seeded]
+        tasks = {runs.submit(run, self.settings["metrics"]): run for run in seeded}
+        records = _Awaited(lambda: [self._file(run, task.result()) for task, run in tasks.items()])
+        return list(records) if all(task.done() for task in tasks) else records
 
     def trained(self, system: Run) -> Pipeline:
         if self.recorded:
@@ -127,14 +140,32 @@ class Lab:
             write_json(self.folder / file, compute(), indent=None)
         return read_json(_recorded(file) if self.recorded else self.folder / file)
 
-    def _record(self, run: Run) -> Record:
-        folder = Path("runs") / run.name
-        if not self.recorded:
-            runs.perform(run, self.settings["metrics"]).write(self.folder / folder)
-        record = Record.read(_recorded(folder) if self.recorded else self.folder / folder)
+    def _file(self, run: Run, record: Record) -> Record:
+        record.write(self.folder / "runs" / run.name)
+        return self._read(run, self.folder / "runs" / run.name)
+
+    def _read(self, run: Run, folder: Path) -> Record:
+        record = Record.read(folder)
         if record.settings != json.loads(json.dumps(plain(run))):
             raise CaptionlabError(f"The record of {run.name} has other settings. Run it under the flickr8k profile.")
+        row = {"paper": self.paper, "run": run.name, "part": self.part, **record.cost()}
+        upsert(self.folder / "runs.csv", row, "run")
         return record
+
+
+class _Awaited(Sequence[Record]):
+    def __init__(self, wait: Callable[[], list[Record]]) -> None:
+        self._wait = cache(wait)
+
+    def __len__(self) -> int:
+        return len(self._wait())
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._wait()[index]
+
+
+def paper_of_model(model: str) -> str:
+    return "synthesis" if model == "captionlab" else model
 
 
 def _with_seed(run: Run, seed: int) -> Run:

@@ -13,7 +13,7 @@ import nbformat
 from captionlab.data import catalogue
 from captionlab.errors import CaptionlabError, check_choice
 from captionlab.experiments.profiles import profile_settings
-from captionlab.paths import PROJECT, cache_root, data_root, replacing, reports_root
+from captionlab.paths import PROJECT, replacing, reports_root, roots
 
 NOTEBOOKS = PROJECT / "notebooks"
 
@@ -48,7 +48,7 @@ def parse_parameters(notebooks: Sequence[Path], assignments: Sequence[str]) -> d
 
 def _check_names(parameters: dict[str, Any]) -> None:
     if "dataset" in parameters:
-        check_choice("data set", parameters["dataset"], catalogue.NAMES)
+        catalogue.check_name(parameters["dataset"])
     if "encoder" in parameters or "detector" in parameters:
         from captionlab.vision.detectors import DETECTORS
         from captionlab.vision.encoders import ENCODERS
@@ -78,22 +78,17 @@ def check_data(notebooks: Sequence[Path], profile: str, parameters: dict[str, An
 
 
 def execute(notebook: Path, profile: str, parameters: dict[str, Any]) -> Path:
-    """Run one notebook into the profile's report. On records alone, cells tagged `needs-data` are left out."""
+    """Run one notebook into the profile's report. Widgets are left out, and on records alone so is `needs-data`."""
     import papermill
 
     name = notebook.relative_to(NOTEBOOKS)
     target = reports_root() / profile / "notebooks" / name
     target.parent.mkdir(parents=True, exist_ok=True)
     source = nbformat.read(notebook, 4)
-    if profile == "recorded":
-        source.cells = [cell for cell in source.cells if "needs-data" not in cell.metadata.get("tags", [])]
+    skipped = {"interactive", "needs-data"} if profile == "recorded" else {"interactive"}
+    source.cells = [cell for cell in source.cells if skipped.isdisjoint(cell.metadata.get("tags", []))]
     own = {key: value for key, value in parameters.items() if key in _declared(notebook)}
-    roots = {
-        "CAPTIONLAB_DATA": data_root(),
-        "CAPTIONLAB_CACHE": cache_root(),
-        "CAPTIONLAB_REPORTS": reports_root(),
-    }
-    os.environ.update({variable: str(root) for variable, root in roots.items()}, JUPYTER_PREFER_ENV_PATH="1")
+    os.environ.update(roots(), JUPYTER_PREFER_ENV_PATH="1")
 
     began = time.perf_counter()
     print(f"{name} ...", file=sys.stderr, flush=True)

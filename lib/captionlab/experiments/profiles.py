@@ -4,6 +4,9 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from captionlab.data.catalogue import load_dataset
+from captionlab.data.records import Dataset
+from captionlab.data.text import spelled_words
 from captionlab.errors import check_choice
 
 _PROFILES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
@@ -16,6 +19,32 @@ def profile_settings(name: str, paper: str | None = None) -> dict[str, Any]:
     own = _PROFILES[name]
     settings = _merge(profile_settings(own["like"]), own) if "like" in own else own
     return _merge(settings, settings.get("papers", {}).get(paper, {}))
+
+
+def settings_for(profile: str, paper: str, dataset: str | None = None) -> dict[str, Any]:
+    """`profile_settings` with another data set in place of the profile's, if one is named."""
+    settings = profile_settings(profile, paper)
+    if dataset is None:
+        return profile_settings(settings.get("without_dataset", profile), paper)
+    settings = _merge(settings, {"data": {"name": dataset}}) | {"scored_on": {}}
+    return _fitted(settings, load_dataset(dataset)) if settings.get("fit_to_data") else settings
+
+
+def _fitted(settings: dict[str, Any], data: Dataset) -> dict[str, Any]:
+    """What a data set's size decides: fewer photos keep rarer words, and get smaller batches and more epochs."""
+    photos = len(data.train)
+    lengths = sorted(len(spelled_words(text, data.language)) for photo in data.train for text in photo.references)
+    epochs = min(20, max(5, round(12_000 / photos)))
+    changes = {
+        "data": {"min_count": min(5, 1 + len(lengths) // 5000)},
+        "training": {"batch": min(32, max(8, photos // 50)), "epochs": epochs},
+        "decoding": {"max_words": max(20, lengths[len(lengths) * 99 // 100])},
+        "concepts": {"method": "kmeans", "count": min(28, max(2, photos // 8))},
+        "models": {"vimeta": {"training": {"epochs": epochs}}},
+    }
+    if "attributes" in settings:
+        changes["attributes"] = {"data": settings["data"]["name"]}
+    return _merge(settings, changes)
 
 
 def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from captionlab.paths import replacing
-from captionlab.storage import read_json, read_versioned, write_json
+from captionlab.storage import key, read_json, read_versioned, write_json
 
 FORMAT = 1
+_AFTER_TRAINING = ("system", "decoding", "split", "scored_on", "voice")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -32,6 +33,12 @@ class Record:
 
     def __repr__(self) -> str:
         return f"<Record of {self.system} on {self.dataset} {self.split}, seed {self.seed}>"
+
+    def cost(self) -> dict[str, Any]:
+        """This stage's own training, for estimates. Runs with the same `weights` share it."""
+        learning = {name: value for name, value in self.settings.items() if name not in _AFTER_TRAINING}
+        minutes = sum(epoch["seconds"] for epoch in self.curve) / 60
+        return {"model": learning["model"]["name"], "weights": key(learning), "minutes": round(minutes, 2)}
 
     def write(self, folder: Path) -> None:
         rows = [{"image_id": image, "caption": caption} for image, caption in self.predictions.items()]

@@ -1,6 +1,7 @@
 """Carry out a run. Weights, predictions and scores are cached apart, each under what decides it."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import replace
 from functools import cache
 from hashlib import sha256
@@ -25,6 +26,7 @@ from captionlab.engine import decode, train
 from captionlab.engine.given import caption_controls
 from captionlab.engine.task import Captioning, decode_all
 from captionlab.errors import CaptionlabError, check_choice
+from captionlab.executor import executor
 from captionlab.experiments.concepts import training_concepts
 from captionlab.experiments.detector import TrainedSsd
 from captionlab.experiments.pipeline import Pipeline, build, find_extractors, stored_detections
@@ -39,6 +41,7 @@ from captionlab.vision.attributes import AttributeExtractor
 from captionlab.vision.concepts import Found
 from captionlab.vision.extractor import Extractor
 from captionlab.vision.inputs import Inputs
+from captionlab.vision.store import Store
 
 
 def dataset(run: Run) -> Dataset:
@@ -232,6 +235,17 @@ def _java_score(metric: str, predictions: dict[str, str], references: dict[str, 
     if not found.reasons:
         write_json(file, found.scores)
     return found.scores, found.reasons
+
+
+def submit(run: Run, wanted: Sequence[str]) -> Future[Record]:
+    """Start `perform` as a task. Its features come first, so that their shards spread over the workers too."""
+    photos = paths(
+        load_dataset(run.data.name, run.data.photos).photos
+        + load_dataset(run.scored_on or run.data.name, run.data.photos).splits[run.split]
+    )
+    for extractor in find_extractors(run.features).values():
+        Store(extractor).rows(photos)
+    return executor().submit(perform, run, wanted)
 
 
 def perform(run: Run, wanted: Sequence[str] = metrics.DEFAULT_METRICS) -> Record:

@@ -44,6 +44,7 @@ class Attributes:
     classes: int = 300
     layout: str = "3,5/6"
     pooling: str = "max"
+    detector: str | None = None  # for data without boxes: the SSD learns this detector's instead
 
     def __post_init__(self) -> None:
         check_choice("anchor layout", self.layout, LAYOUTS)

@@ -68,7 +68,7 @@ class NodeMemory(nn.Module):
 
 
 class Picfcs(Recurrent):
-    """The ablation's switches: `roles` (SR), `layers` (MG), `content` (GCA), `flow` (GLA), `memory` (DAN), `factored`."""
+    """Switches: `roles` (SR), `layers` (MG), `content` (GCA), `flow` (GLA), `memory` (DAN), `factored`."""
 
     inputs = ("grid", "pooled", "graph", "voice")
     controls = ("graph", "voice")
@@ -100,6 +100,7 @@ class Picfcs(Recurrent):
             self.gate = nn.Sequential(Linear(2 * width, inner), nn.ReLU(), Linear(inner, 4))
         self.language, self.from_language = Factored(2 * width, width, factored), Linear(width, 4 * width, bias=False)
         self.memory = NodeMemory(width, inner) if memory else None
+        self.norm = nn.LayerNorm(width)  # ours: without it, the first epochs go on making h large enough
         self.output = Linear(width, words)  # its rows are also the words' embeddings
 
     def encode(self, images: Tensors) -> Tensors:
@@ -123,6 +124,10 @@ class Picfcs(Recurrent):
         first_node = F.one_hot(torch.zeros_like(real[:, 0], dtype=torch.long), graph.shape[1]).float()
         return {**fixed, "x": x, "attention": first_node, "ha": zero, "ca": zero, "hl": zero, "cl": zero}
 
+    def forward(self, tokens: Tokens, memory: Tensors, state: Tensors) -> tuple[Tensor, Tensors]:
+        hl, state = super().forward(tokens, memory, state)
+        return self.drop(self.norm(hl)), state
+
     def read(self, tokens: Tokens, memory: Tensors) -> Tensor:
         return self.from_word(self.drop(F.embedding(tokens.ids, self.output.weight) * self.width**0.5))
 
@@ -134,7 +139,7 @@ class Picfcs(Recurrent):
         gates = self.language(torch.cat([ha, z], 1), state["voice"]) + self.from_language(state["hl"])  # (16), (17)
         hl, cl = lstm(gates, state["cl"])
         nodes = self.memory(hl, state["x"], alpha) if self.memory else state["x"]
-        return self.drop(hl), {**state, "x": nodes, "attention": alpha, "ha": ha, "ca": ca, "hl": hl, "cl": cl}
+        return hl, {**state, "x": nodes, "attention": alpha, "ha": ha, "ca": ca, "hl": hl, "cl": cl}
 
     def _attend(self, ha: Tensor, state: Tensors) -> Tensor:
         u = state["padding"]

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
+from io import BytesIO
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -39,6 +40,15 @@ _COLOURS = {
     "scst": "#332288",
     "adaptive": "#999933",
     "lstm_a": "#d55e00",
+    "picfcs": "#117733",
+    "picfcs_factual": "#44aa99",
+    "picfcs_factors_only": "#999933",
+    "same_nodes": "#e69f00",
+    "style_nic": "#8c564b",
+    "stylenet": "#332288",
+    "fine_tuned": "#56b4e9",
+    "multi_task": "#cc79a7",
+    "captionlab": "#000000",
 }
 
 
@@ -59,6 +69,13 @@ def use_style() -> None:
             "text.parse_math": False,  # a caption with two dollar signs is not a formula
         }
     )
+
+
+def to_png(figure: Figure) -> bytes:
+    picture = BytesIO()
+    figure.savefig(picture, format="png", bbox_inches="tight", metadata={"Software": None})
+    plt.close(figure)
+    return picture.getvalue()
 
 
 def score_bars(axes: Axes, systems: Systems, metrics: Sequence[str]) -> None:

@@ -3,22 +3,23 @@
 import re
 import textwrap
 from collections.abc import Sequence
-from io import BytesIO
 from typing import Any
 
-import matplotlib.pyplot as plt
 import pandas as pd
-from filelock import FileLock
 from IPython.display import HTML, Image, Markdown, display
 from matplotlib.figure import Figure
 
 from captionlab.errors import check_choice
 from captionlab.experiments.lab import Lab
 from captionlab.experiments.records import Record
-from captionlab.metrics.intervals import compare
-from captionlab.paths import PROJECT, cache_root, replacing
+from captionlab.metrics.intervals import Statistics, compare
+from captionlab.paths import PROJECT, replacing
 from captionlab.report import figures
-from captionlab.report.tables import escape_markdown, to_html, to_markdown, write_csv
+from captionlab.report.tables import escape_markdown, to_html, to_markdown
+from captionlab.sheets import upsert, write_csv
+
+Seeds = Sequence[Record] | Sequence[Statistics]
+"""A system's record for each seed, or its per-photo columns of some other measurement."""
 
 
 def say(sentence: str) -> None:
@@ -28,14 +29,7 @@ def say(sentence: str) -> None:
 
 def show(figure: Figure) -> None:
     """Show a figure without filing it."""
-    display(Image(_png(figure)))
-
-
-def _png(figure: Figure) -> bytes:
-    picture = BytesIO()
-    figure.savefig(picture, format="png", bbox_inches="tight", metadata={"Software": None})
-    plt.close(figure)
-    return picture.getvalue()
+    display(Image(figures.to_png(figure)))
 
 
 class Page:
@@ -61,15 +55,15 @@ class Page:
             figure.text(0, -0.01, small_print, va="top", fontsize=8, color="0.35")
         file = self._file("figures", item, "png")
         with replacing(self.lab.folder / file) as temporary:
-            temporary.write_bytes(_png(figure))
+            temporary.write_bytes(figures.to_png(figure))
         display(Image((self.lab.folder / file).read_bytes()))
         self._list(item, file, f"{note} {self.lab.setting}" if measured else note)
         say(f"{item}. {note}")
 
-    def claim(self, name: str, better: Sequence[Record], other: Sequence[Record]) -> None:
+    def claim(self, name: str, better: Seeds, other: Seeds) -> None:
         """Test a claim of `data/claims.csv`: that the first system scores above the second."""
         claim = self._claim(name)
-        a, b = ([record.statistics for record in records] for records in (better, other))
+        a, b = ([one.statistics if isinstance(one, Record) else one for one in seeds] for seeds in (better, other))
         found = compare(a, b, claim["metric"], relative=claim["unit"] == "percent")
         self.verdict(name, found.difference, found.low, found.high, found.seeds, found.verdict)
 
@@ -83,7 +77,10 @@ class Page:
             **{"measured": measured, "low": low, "high": high, "seeds": seeds, "verdict": verdict},
             **{"unit": claim["unit"], "covers_reported": covers, "setting": self.lab.setting},
         }
-        self._upsert("claims.csv", row, "claim")
+        upsert(self.lab.folder / "claims.csv", row, "claim")
+        if verdict == "not tested":
+            say(f"“{claim['claim']}” is not tested.")
+            return
         span = "no interval" if pd.isna(low) else f"95% interval {low:+.1f} to {high:+.1f}"
         size = f" The interval {'covers' if covers == 'yes' else 'excludes'} the reported {claim['reported']:+g}."
         say(
@@ -101,11 +98,4 @@ class Page:
 
     def _list(self, item: str, file: str, note: str) -> None:
         row = {"paper": self.lab.paper, "item": item, "notebook": self.notebook, "file": file, "note": note}
-        self._upsert("manifest.csv", row, "item")
-
-    def _upsert(self, name: str, row: dict[str, Any], column: str) -> None:
-        path = self.lab.folder / name
-        with FileLock(cache_root() / "reports.lock"):
-            rows = pd.read_csv(path).to_dict("records") if path.exists() else []
-            keyed = {(one["paper"], one[column]): one for one in [*rows, row]}
-            write_csv(pd.DataFrame([keyed[key] for key in sorted(keyed)]), path)
+        upsert(self.lab.folder / "manifest.csv", row, "item")

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 from html import escape
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ import pandas as pd
 from captionlab.errors import check_choice
 from captionlab.experiments.records import Record
 from captionlab.metrics.intervals import interval
-from captionlab.paths import PROJECT, replacing
+from captionlab.paths import PROJECT
 
 METRICS = ["BLEU-1", "BLEU-2", "BLEU-3", "BLEU-4", "METEOR", "ROUGE-L", "CIDEr-D", "SPICE"]
 DASH = "–"
@@ -102,15 +101,3 @@ def to_html(table: pd.DataFrame, caption: str) -> str:
     cells = shown.to_html(index=False, border=0).replace("<td>", '<td dir="auto">')  # Arabic runs right to left
     notes = "".join(f"<br><small>{DASH} {escape(note)}</small>" for note in footnotes)
     return f'<div class="mathjax_ignore tex2jax_ignore">{cells}<p>{escape(caption)}{notes}</p></div>'
-
-
-def write_csv(table: pd.DataFrame, path: Path) -> None:
-    """With a quote before any text that a spreadsheet would run as a formula."""
-
-    def inert(value: Any) -> Any:
-        if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-            return f"'{value}"
-        return round(value, 4) if isinstance(value, float) else value
-
-    with replacing(path) as temporary:
-        table.rename(columns=inert).map(inert).to_csv(temporary, index=False)

@@ -8,6 +8,8 @@ counts once its digest is written, so a killed extraction resumes and data sets 
 import math
 import os
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -15,12 +17,13 @@ from filelock import FileLock
 from tqdm import tqdm
 
 from captionlab.data.images import digests
+from captionlab.executor import executor
 from captionlab.paths import cache_root
 from captionlab.storage import key, read_json, write_json
 from captionlab.vision.extractor import BATCH, Extractor
 
 _LINE = 33  # bytes of a digest and its line feed
-_COMMIT = 16 * BATCH  # photos between two flushes to the disk
+SHARD = 16 * BATCH  # photos in one task, which is also the most that a killed process loses
 
 
 class Store:
@@ -33,11 +36,14 @@ class Store:
         """Each photo's row in `arrays()`, after extracting those that are not there yet."""
         names = digests(photos)
         index = self._index()
-        if not all(name in index for name in names):
-            with FileLock(self.folder / "lock"):
-                index = self._index()  # another process may have done the work while we waited
-                self._extend({name: photo for name, photo in zip(names, photos, strict=True) if name not in index})
-                index = self._index()
+        if missing := list(
+            {name: photo for name, photo in zip(names, photos, strict=True) if name not in index}.items()
+        ):
+            shards = [dict(missing[first : first + SHARD]) for first in range(0, len(missing), SHARD)]
+            with tqdm(total=len(missing), desc=self.extractor.title, unit="photo", leave=False) as progress:
+                for count in executor().map(self._extract, shards):
+                    progress.update(count)
+            index = self._index()
         return np.array([index[name] for name in names])
 
     def arrays(self) -> dict[str, np.ndarray]:
@@ -56,12 +62,16 @@ class Store:
         names = (self.folder / "photos.txt").read_text().split()[:count] if count else []
         return {name: row for row, name in enumerate(names)}
 
-    def _extend(self, missing: dict[str, Path]) -> None:
-        names, photos = list(missing), list(missing.values())
-        with tqdm(total=len(photos), desc=self.extractor.title, unit="photo", leave=False) as progress:
-            for first in range(0, len(photos), _COMMIT):
-                self._append(names[first : first + _COMMIT], self.extractor(photos[first : first + _COMMIT]))
-                progress.update(len(names[first : first + _COMMIT]))
+    def _extract(self, shard: dict[str, Path]) -> int:
+        """One task. Another process that wants the same shard waits here, and then finds it done."""
+        with FileLock(self.folder / "locks" / key(list(shard))):
+            if shard.keys() - self._index().keys():
+                arrays = _loaded(self.extractor)(list(shard.values()))
+                with FileLock(self.folder / "lock"):
+                    index = self._index()
+                    new = [name not in index for name in shard]
+                    self._append(list(compress(shard, new)), {name: array[new] for name, array in arrays.items()})
+        return len(shard)
 
     def _append(self, names: list[str], arrays: dict[str, np.ndarray]) -> None:
         count = self._count()
@@ -71,6 +81,12 @@ class Store:
         for name, array in arrays.items():
             _write_at(self.folder / f"{name}.f16", count * math.prod(shapes[name]) * 2, array.tobytes())
         _write_at(self.folder / "photos.txt", count * _LINE, "".join(f"{name}\n" for name in names).encode())
+
+
+@lru_cache(maxsize=4)
+def _loaded(extractor: Extractor) -> Extractor:
+    """A worker gets a new copy of the recipe with each shard. The first copy has the weights."""
+    return extractor
 
 
 def _write_at(path: Path, offset: int, content: bytes) -> None:

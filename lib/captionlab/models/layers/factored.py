@@ -16,6 +16,7 @@ class Factored(nn.Module):
     def __init__(self, inputs: int, width: int, factored: bool = True) -> None:
         super().__init__()
         self.v = Linear(inputs, 4 * width)
+        self.v.weight.data *= 3  # its inputs are small, and would at first be drowned by the state's
         identity = torch.eye(width).repeat(4, 1, 1)
         self.u = nn.Parameter(identity.clone()) if factored else None
         # S is kept as its difference from the factual S, so that a style starts from all that has been learned

@@ -1,0 +1,57 @@
+"""Where tasks run: in this process, or on the workers of the Dask scheduler that `CAPTIONLAB_SCHEDULER` names."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future
+from functools import cache
+from typing import Any
+
+from captionlab.errors import CaptionlabError
+from captionlab.paths import roots
+
+_ONE_AT_A_TIME = threading.Lock()  # PyTorch's random numbers are shared by a process's threads
+
+
+class InProcess(Executor):
+    """Does each task at once."""
+
+    def submit(self, task: Callable[..., Any], /, *arguments: Any, **options: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        future.set_result(task(*arguments, **options))
+        return future
+
+    def map(self, task: Callable[..., Any], *iterables: Iterable[Any], **_: Any) -> Iterator[Any]:
+        return map(task, *iterables)
+
+
+class Cluster(Executor):
+    """Workers must see this machine's data and cache folders under the same paths."""
+
+    def __init__(self, address: str) -> None:
+        try:
+            from distributed import Client
+
+            self.workers = Client(address, timeout=15, set_as_default=False).get_executor(pure=False)
+        except ImportError:
+            raise CaptionlabError('A scheduler needs the extra "dask": pip install ".[dask]"') from None
+        except (OSError, ValueError):
+            raise CaptionlabError(f"No Dask scheduler answers at {address}. Give it as tcp://HOST:PORT.") from None
+
+    def submit(self, task: Callable[..., Any], /, *arguments: Any, **options: Any) -> Future[Any]:
+        return self.workers.submit(_on_worker, roots(), task, arguments, options)
+
+
+def _on_worker(folders: dict[str, str], task: Callable[..., Any], arguments: Any, options: Any) -> Any:
+    with _ONE_AT_A_TIME:
+        os.environ.update(folders, CAPTIONLAB_SCHEDULER="")  # a task that waited for other tasks could wait for ever
+        return task(*arguments, **options)
+
+
+def executor() -> Executor:
+    return _connect(os.environ.get("CAPTIONLAB_SCHEDULER", ""))
+
+
+@cache
+def _connect(address: str) -> Executor:
+    return Cluster(address) if address else InProcess()
