@@ -61,7 +61,7 @@ def test_every_format_gives_the_same_references(write, name, start, newline):
 
 
 @pytest.mark.parametrize(
-    "content", [{"7": ""}, {"7": [""]}, [{"image_id": 7, "caption": ""}], {"image": 7, "caption": ""}]
+    "content", [{"7": ""}, {"7": [""]}, [{"image_id": 7, "caption": ""}], {"image": 7, "caption": ""}, "id,text\n7.0,"]
 )
 def test_predictions(write, content):
     assert read_predictions(write(content)) == {"7": ""}
@@ -116,6 +116,7 @@ def test_predictions_that_do_not_pair_up(write, predictions, references, message
         ("image,caption\na.jpg," + "x" * 10_001, "line 2: .* the limit is 10,000"),
         ('{"a.jpg": "\\ud83d"}', "not text"),
         ("image_id,file_name,caption\n1,a.jpg,x\n1,b.jpg,y", "line 3: image '1' is both"),
+        ("a.jpg#0\tx\tchecked", "line 1 has a third column"),
         ("a.jpg#0 x\na.jpg#1\ty", "line 1 is 'a.jpg#0 x'"),
         (b"PK\3\4 and no more", "not a whole Excel workbook"),
         ("a dog runs", "not JSON, a Flickr token file or a CSV"),
@@ -182,6 +183,8 @@ def test_missing_file(tmp_path):
 def test_a_broken_line_is_mended_with_a_warning(write):
     with pytest.warns(UserWarning, match="line 2"):
         assert read_references(write("a.jpg#0\ta do\ng runs\n")) == {"a.jpg": ["a dog runs"]}
+    with pytest.warns(UserWarning, match="line 2"):
+        assert read_references(write('a.jpg#0\t"a dog\nruns"\n')) == {"a.jpg": ['"a dog\nruns"']}
 
 
 def test_real_files(real_data):

@@ -118,11 +118,11 @@ class Contents:
 
 
 def _name(value: Any) -> str:
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if isinstance(value, bool) or not isinstance(value, str | int):
+    if isinstance(value, bool) or not isinstance(value, str | int | float) or value != value:  # NaN: an empty cell
         return ""
     name = str(value).strip()
+    if name.removesuffix(".0").isdigit():  # an id that went through a column of floats
+        return name.removesuffix(".0")
     return _NUMBERED.sub("", name) if "#" in name and "." in name else name
 
 

@@ -19,7 +19,7 @@ from captionlab.errors import CaptionlabError
 
 _JSON_START = re.compile(r'\s*(?:\{|\[\s*(?:[][{"]|$))')
 _TOKEN_LINE = re.compile(r"([^\t]+)#\d+\t(.*)")
-_QUOTED = re.compile(r'"(?=.*(?:,|"".))((?:[^"]|"")*)"')  # as a spreadsheet saves a caption with a comma or a quote
+_QUOTED = re.compile(r'"(?=.*(?:[,\t]|"".))((?:[^"]|"")*)"')  # as a spreadsheet saves a caption with a comma or a quote
 _PHOTO = r"\.(?i:jpe?g|png|webp|gif|bmp|tiff?|avif|jfif|heic)(?:#\d+)?"
 _BARE_ROW = re.compile(rf'(?:"[^"]+{_PHOTO}"|[^\t]+?{_PHOTO}(?=\t)|[^,;|\t]+{_PHOTO}) *([,;|\t])')
 _LIST = re.compile(r"""\[\s*['"].*['"]\s*\]""", re.DOTALL)
@@ -173,13 +173,17 @@ def _add_token_lines(contents: Contents, text: str, path: Path, first: int) -> N
             caption = match[2].rstrip("\t")
             if quoted := _QUOTED.fullmatch(caption):
                 caption = quoted[1].replace('""', '"')
+            elif "\t" in caption.strip():
+                raise CaptionlabError(f"line {number} has a third column. Remove it, or head every column.")
             contents.add(f"line {number}", match[1], caption)
         elif "\t" in line or re.match(r"\S+#\d", line):
             raise CaptionlabError(f"line {number} is not of the form name.jpg#0<TAB>caption.")
         else:  # the Arabic Flickr8k file has such a line, broken in mid-word
             warnings.warn(f"{path}: line {number} names no image, so it continues the line above.", stacklevel=4)
             above = contents.entries.pop()
-            contents.add(above.place, above.image, above.captions[0] + line)
+            caption = above.captions[0]
+            is_quoted = caption.startswith('"')  # then a spreadsheet saved a line break, and no word is broken
+            contents.add(above.place, above.image, f"{caption}\n{line}" if is_quoted else caption + line)
 
 
 # Tables

@@ -3,11 +3,11 @@
 import csv
 import hashlib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
-from captionlab.data import tables
 from captionlab.data.records import Dataset
+from captionlab.data.tables import column_name, read_table
 from captionlab.errors import CaptionlabError
 from captionlab.paths import replacing
 
@@ -23,7 +23,7 @@ _FORMULA_START = "[=+@'-]"  # with the quote itself, so that a name that begins 
 
 
 def split_name(written: str, place: str) -> str:
-    if (name := written.strip().casefold()) not in SPLIT_NAMES:
+    if (name := column_name(written)) not in SPLIT_NAMES:
         raise CaptionlabError(f"{place} has the split {written!r:.40}. Write train, val or test.")
     return SPLIT_NAMES[name]
 
@@ -56,23 +56,7 @@ def write_split(data: Dataset, path: Path) -> None:
 
 def read_split(path: Path) -> list[tuple[str, str, str]]:
     """The place, the image and the split of each row of such a table."""
-    try:
-        return list(_split_rows(tables.read_bytes(path)))
-    except CaptionlabError as error:
-        raise CaptionlabError(f"{path}: {error}") from None
-
-
-def _split_rows(content: bytes) -> Iterator[tuple[str, str, str]]:
-    def is_header(columns: list[str]) -> bool:
-        return "image" in columns and "split" in columns
-
-    if tables.is_workbook(content):
-        table = next(iter(tables.workbook_tables(content, is_header)), None)
-    else:
-        table = tables.text_table(tables.decode(content), is_header)
-    if table is None:
-        raise CaptionlabError("it is not a table headed image,split.")
-    for place, cells in table.rows:
-        row = dict(zip(table.columns, cells, strict=False))
-        image = re.sub(rf"^'(?=\s*{_FORMULA_START})", "", row.get("image", "").strip())
-        yield place, image, split_name(row.get("split", ""), place)
+    return [
+        (place, re.sub(rf"^'(?=\s*{_FORMULA_START})", "", row["image"]), split_name(row["split"], f"{path}: {place}"))
+        for place, row in read_table(path, ["image", "split"])
+    ]

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,26 @@ class Table:
 def column_name(cell: str) -> str:
     """One spelling for "Image Name", "image-name" and "imageName"."""
     return re.sub(r"[\W_]+", "", cell.casefold())
+
+
+def read_table(path: Path, columns: Sequence[str]) -> list[tuple[str, dict[str, str]]]:
+    """The place and the named cells of each row of a CSV file, or of the first sheet that has those columns."""
+
+    def is_header(found: list[str]) -> bool:
+        return all(column_name(column) in found for column in columns)
+
+    try:
+        content = read_bytes(path)
+        if is_workbook(content):
+            table = next(iter(workbook_tables(content, is_header)), None)
+        else:
+            table = text_table(decode(content), is_header)
+        if table is None:
+            raise CaptionlabError(f"it is not a table headed {','.join(columns)}.")
+        rows = [(place, dict(zip(table.columns, cells, strict=False))) for place, cells in table.rows]
+    except CaptionlabError as error:
+        raise CaptionlabError(f"{path}: {error}") from None
+    return [(place, {name: row.get(column_name(name), "").strip() for name in columns}) for place, row in rows]
 
 
 def read_bytes(path: Path) -> bytes:
