@@ -2,6 +2,7 @@ import pytest
 import torch
 from torch import nn
 
+from captionlab.engine.ahead import ReadAhead
 from captionlab.engine.settings import Training
 from captionlab.engine.train import train
 from captionlab.errors import CaptionlabError
@@ -24,12 +25,13 @@ class Task:
     def __init__(self, model, scores=(1, 2, 3, 4), die_at=None):
         self.model, self.scores, self.die_at = model, iter(scores), die_at
         self.x, self.steps, self.seen = torch.linspace(-1, 1, 36).view(12, 3), 0, []
+        self.read = ReadAhead(lambda examples: self.x[examples])
 
     def batches(self, examples):
         self.steps += 1
         if self.steps == self.die_at:
             raise KeyboardInterrupt
-        yield self.x[examples]
+        yield self.read(examples)
 
     def validate(self):
         self.seen.append({name: weight.clone() for name, weight in self.model.state_dict().items()})

@@ -11,6 +11,7 @@ from captionlab.data.entities import load_flickr8k_entities
 from captionlab.data.flickr8k import load_flickr8k
 from captionlab.data.flickr30k import load_flickr30k
 from captionlab.data.flickrstyle import load_flickrstyle
+from captionlab.data.own import is_own, load_own
 from captionlab.data.parsing import with_reference_graphs
 from captionlab.data.records import Dataset
 from captionlab.data.reposition import build_reposition
@@ -62,7 +63,8 @@ NAMES = [*REAL, *DRAWN]
 
 
 def check_name(name: str) -> None:
-    check_choice("data set", name.removesuffix("_oracle"), NAMES)
+    if not is_own(plain := name.removesuffix("_oracle")):
+        check_choice("data set", plain, NAMES)
 
 
 def load_dataset(name: str, photos: int | None = None) -> Dataset:
@@ -73,6 +75,8 @@ def load_dataset(name: str, photos: int | None = None) -> Dataset:
     check_name(name)
     if name.endswith("_oracle"):
         return with_reference_graphs(load_dataset(name.removesuffix("_oracle"), photos))
+    if is_own(name):
+        return _start_of(load_own(name), photos)  # read afresh, since its photos may have been moved
     return _load(name, photos, data_root() if name in REAL else cache_root() / "scenes")
 
 
@@ -83,8 +87,11 @@ def _load(name: str, photos: int | None, root: Path) -> Dataset:
     if photos is None:
         sources.fetch(name, root)
         return REAL[name](root)
-    whole = _load(name, None, root)
-    if photos >= len(whole.photos):
+    return _start_of(_load(name, None, root), photos)
+
+
+def _start_of(whole: Dataset, photos: int | None) -> Dataset:
+    if photos is None or photos >= len(whole.photos):
         return whole
     train, val, test = (split[: max(2, len(split) * photos // len(whole.photos))] for split in whole.splits.values())
-    return replace(whole, name=f"{name}_{photos}", train=train, val=val, test=test)
+    return replace(whole, name=f"{whole.name}_{photos}", train=train, val=val, test=test)

@@ -95,7 +95,6 @@ NEEDS = {
     "flickr8k_arabic": ("flickr8k", "flickr8k_arabic"),
     "flickr8k_arabic_withheld": ("flickr8k", "flickr8k_arabic"),
     "flickr8k_entities": ("flickr8k", "flickr30k_entities"),
-    "flickr8k_oracle": ("flickr8k", "flickr30k_entities"),
     "flickr8k_styles": ("flickr8k", "flickr30k_entities", "flickrstyle"),
     "flickr8k_voices": ("flickr8k", "flickr8k_arabic", "flickrstyle"),
     "flickrstyle_romantic": ("flickr8k", "flickrstyle"),

@@ -10,6 +10,7 @@ from captionlab import hardware
 from captionlab.data.boxes import labelled_boxes
 from captionlab.data.images import load_image
 from captionlab.data.records import Dataset, Photo
+from captionlab.engine.ahead import ReadAhead
 from captionlab.metrics.detection import mean_average_precision
 from captionlab.vision.extractor import BATCH, stack_pixels
 from captionlab.vision.ssd import SIZE, Ssd, Target
@@ -24,6 +25,7 @@ class Detection:
         self.numbers = {label: number for number, label in enumerate(labels)}
         self.train = [photo for photo in data.train if len(self._target(photo)[0])]
         self.size = len(self.train)
+        self.read = ReadAhead(lambda examples: self._batch([self.train[example] for example in examples]))
 
     def _target(self, photo: Photo) -> Target:
         known = {box: self.numbers[label] for box, label in labelled_boxes(photo).items() if label in self.numbers}
@@ -36,7 +38,7 @@ class Detection:
         ]
 
     def batches(self, examples: list[int]) -> Iterator[tuple[Tensor, list[Target]]]:
-        yield self._batch([self.train[example] for example in examples])
+        yield self.read(examples)
 
     def validate(self) -> dict[str, float]:
         photos = [photo for photo in self.data.val[:_VALIDATED] if len(self._target(photo)[0])]

@@ -13,7 +13,7 @@ from captionlab.errors import CaptionlabError
 
 
 class Optimiser:
-    """AdamW, as in the papers; or Muon (Jordan et al., 2024) for the hidden dense layers and AdamW for the rest.
+    """AdamW or SGD, as in the papers; or Muon (Jordan et al., 2024) for the hidden dense layers and AdamW for the rest.
 
     Muon evens out the singular values of each update. A frozen CNN's features are so correlated that Adam
     needs many more epochs to make use of them.
@@ -38,16 +38,25 @@ class Optimiser:
             {"params": [weight for weight in rest if weight.ndim > 1], "weight_decay": how.weight_decay},
             {"params": [weight for weight in rest if weight.ndim <= 1], "weight_decay": 0.0},
         ]
-        self.parts: list[torch.optim.Optimizer] = [torch.optim.AdamW(groups, how.rate, (0.9, 0.98), fused=True)]
+        self.parts: list[torch.optim.Optimizer] = [
+            torch.optim.SGD(groups, how.rate, momentum=0.9)
+            if how.optimiser == "sgd"
+            else torch.optim.AdamW(groups, how.rate, (0.9, 0.98), fused=True)
+        ]
         if hidden:
             matrices = [weight for name, weight in self.weights.items() if name in hidden]
             self.parts.append(torch.optim.Muon(matrices, how.rate, how.weight_decay, adjust_lr_fn="match_rms_adamw"))
 
     def schedule(self, step: int, steps: int) -> None:
-        climb = min(1.0, (step + 1) / max(1.0, self.how.warmup * steps))
-        fall = (1 + math.cos(math.pi * step / steps)) / 2 if self.how.schedule == "cosine" else 1.0
+        warmed = (step + 1) / max(1.0, self.how.warmup * steps)
+        fall = {
+            "cosine": (1 + math.cos(math.pi * step / steps)) / 2,
+            "constant": 1.0,
+            "steps": 0.7 ** (step * self.how.epochs // steps // 5),
+            "root": min(1.0, warmed**-0.5),
+        }[self.how.schedule]
         for group in (group for part in self.parts for group in part.param_groups):
-            group["lr"] = self.how.rate * climb * fall
+            group["lr"] = self.how.rate * min(1.0, warmed) * fall
 
     def update(self, loss: Tensor) -> None:
         loss.backward()

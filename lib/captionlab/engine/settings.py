@@ -11,10 +11,10 @@ from captionlab.errors import CaptionlabError, check_choice
 class Training:
     epochs: int = 10
     batch: int = 32  # images; each brings all its captions
-    optimiser: str = "adam"  # or "muon"
+    optimiser: str = "adam"  # or "muon", or "sgd" with a momentum of 0.9
     rate: float = 1e-3  # at its peak
     warmup: float = 0.05  # the share of all steps over which the rate climbs
-    schedule: str = "cosine"  # or "constant"
+    schedule: str = "cosine"  # or "constant", "steps" (x0.7 every five epochs) or "root" (1 / sqrt after warm-up)
     weight_decay: float = 0.0  # decoupled, on matrices alone
     clip: float | None = 1.0  # the greatest length of the gradient
     smoothing: float = 0.0  # label smoothing
@@ -26,8 +26,8 @@ class Training:
     keep: str | None = None  # "last" keeps the last epoch, not the best one
 
     def __post_init__(self) -> None:
-        check_choice("optimiser", self.optimiser, ["adam", "muon"])
-        check_choice("schedule", self.schedule, ["cosine", "constant"])
+        check_choice("optimiser", self.optimiser, ["adam", "muon", "sgd"])
+        check_choice("schedule", self.schedule, ["cosine", "constant", "steps", "root"])
         check_choice("epoch to keep", self.keep or "last", ["last"])
         if self.epochs < 1 or self.batch < 1 or self.samples == 1:
             raise CaptionlabError("Training needs epochs and batch of at least 1, and samples of 0 or at least 2.")

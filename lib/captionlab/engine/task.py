@@ -12,6 +12,7 @@ from captionlab.data.records import Dataset
 from captionlab.data.text import join_words, spelled_words
 from captionlab.data.vocabulary import END, UNKNOWN, Vocabulary
 from captionlab.data.voices import VOICES, language_of
+from captionlab.engine.ahead import ReadAhead
 from captionlab.engine.decode import Hypothesis, candidates, decode
 from captionlab.engine.given import caption_controls
 from captionlab.engine.settings import Decoding, Training
@@ -62,11 +63,12 @@ class Captioning:
         self.size, self.voices = len(data.train), how.voices or data.voices
         if lacking := [voice for voice in self.voices if voice not in data.voices]:
             raise CaptionlabError(f"{data.name} has no {lacking[0]} captions to train on.")
+        self.read = ReadAhead(inputs["train"].read)
         self.rewarded = (how.rewarded or self.voices) if how.samples else ()
         self.captions = {split: _Captions(data, split, vocabulary, model.controls) for split in ("train", "val")}
 
     def batches(self, examples: list[int]) -> Iterator[Batch]:
-        images = self.inputs["train"][examples]
+        images = {name: to_tensor(rows) for name, rows in self.read(examples).items()}
         for voice in self.rewarded:
             yield from self._self_critical(_asking(images, voice), examples, self.rewards[voice])
         if copied := [voice for voice in self.voices if voice not in self.rewarded]:
@@ -116,13 +118,14 @@ class Captioning:
         }
 
     def _cider(self, voice: str) -> float:
+        language = language_of(voice, self.data.language)
         asked = (_asking(images, voice) for images in chunks(self.inputs["val"]))
         found = [one for images in asked for one in decode(self.model, images, Decoding(beam=1))]
-        captions = {row: join_words(self.vocabulary.decode(one.words)) for row, one in enumerate(found)}
+        captions = {row: join_words(self.vocabulary.decode(one.words), language) for row, one in enumerate(found)}
         references = {
             row: [one.text for one in photo.captions if one.voice == voice] for row, photo in enumerate(self.data.val)
         }
-        return score(captions, references, language_of(voice, self.data.language), ["cider"])["CIDEr-D"] or 0.0
+        return score(captions, references, language, ["cider"])["CIDEr-D"] or 0.0
 
 
 def _asking(images: Tensors, voice: str) -> Tensors:

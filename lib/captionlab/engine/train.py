@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from captionlab import hardware
+from captionlab.engine.ahead import ReadAhead
 from captionlab.engine.optimiser import Optimiser
 from captionlab.engine.settings import Training
 from captionlab.errors import CaptionlabError
@@ -30,6 +31,9 @@ class Task(Protocol):
 
     size: int
     """How many examples there are."""
+
+    read: ReadAhead[Any]
+    """What `batches` gets its examples from."""
 
     def batches(self, examples: list[int]) -> Iterable[Any]:
         """What `model.loss` is given for one step on these examples. The losses are added."""
@@ -67,9 +71,12 @@ def train(model: nn.Module, task: Task, how: Training, seed: int, checkpoint: Pa
             began, losses = time.perf_counter(), []
             torch.manual_seed(1_000_003 * seed + epoch + 1)
             model.train()
-            for index, examples in enumerate(torch.randperm(task.size).split(how.batch)):
+            order = [examples.tolist() for examples in torch.randperm(task.size).split(how.batch)]
+            for index, examples in enumerate(order):
+                if index + 1 < steps:
+                    task.read.expect(order[index + 1])
                 optimiser.schedule(epoch * steps + index, how.epochs * steps)
-                losses.append(step(model, task.batches(examples.tolist()), optimiser))
+                losses.append(step(model, task.batches(examples), optimiser))
                 if not math.isfinite(losses[-1]):
                     raise CaptionlabError(
                         f"Run {name}: the loss became {losses[-1]} in epoch {epoch + 1}. Try a lower rate."

@@ -24,6 +24,13 @@ from captionlab.storage import read_json, write_json
 from captionlab.vision.concepts import Concepts
 
 RECORDED = PROJECT / "reports" / "recorded"
+_USES = {
+    "object_features": ["detector"],
+    "vimeta": ["concepts"],
+    "attribute_bilstm": ["attributes"],
+    "picfcs": ["detector"],
+    "geometric": ["detector"],
+}
 
 
 class Lab:
@@ -100,7 +107,7 @@ class Lab:
 
     def full(self, model: str) -> Run:
         """A model with all its parts, under its own name."""
-        return self.system(model, model, self.settings["models"].get(model, {}).get("uses", ()))
+        return self.system(model, model, _USES.get(model, ()))
 
     def scored(self, system: Run, on: str) -> Run:
         """The same weights, scored on the profile's data set for a voice, or on "oracle" for reference graphs."""

@@ -12,25 +12,27 @@ import nbformat
 
 from captionlab.data import catalogue
 from captionlab.errors import CaptionlabError, check_choice
-from captionlab.experiments.profiles import profile_settings
+from captionlab.experiments import profiles
 from captionlab.paths import PROJECT, replacing, reports_root, roots
 
 NOTEBOOKS = PROJECT / "notebooks"
+_MARK = ".captionlab"
 
 
 def paper_of(notebook: Path) -> str:
     return notebook.parent.name.split("_", 1)[1]
 
 
+def papers_of(notebooks: Sequence[Path]) -> list[str]:
+    return list(dict.fromkeys(map(paper_of, notebooks)))
+
+
 def find_notebooks(profile: str, paper: str | None = None) -> list[Path]:
     found = sorted(NOTEBOOKS.glob("[0-9]*/[0-9]*.ipynb"))
-    papers = list(dict.fromkeys(map(paper_of, found)))
-    covered = profile_settings(profile).get("only", papers)
+    check_choice("profile", profile, profiles.NAMES)
     if paper is not None:
-        check_choice("paper", paper, papers)
-        if paper not in covered:
-            raise CaptionlabError(f"The {profile} profile has settings only for {', '.join(covered)}.")
-    return [notebook for notebook in found if paper_of(notebook) in ([paper] if paper else covered)]
+        check_choice("paper", paper, papers_of(found))
+    return [notebook for notebook in found if paper in (None, paper_of(notebook))]
 
 
 def parse_parameters(notebooks: Sequence[Path], assignments: Sequence[str]) -> dict[str, Any]:
@@ -63,18 +65,13 @@ def _declared(notebook: Path) -> dict[str, str]:
     return dict(re.findall(r"^(\w+): ([^=]+) =", cells[0].source, re.MULTILINE)) if cells else {}
 
 
-def check_data(notebooks: Sequence[Path], profile: str, parameters: dict[str, Any]) -> None:
-    """Load, or download, each data set that will be needed, so that a missing one stops the run at once."""
-    if profile == "recorded":
-        return
-    for paper in dict.fromkeys(map(paper_of, notebooks)):
-        settings = profile_settings(profile, paper)
-        catalogue.load_dataset(parameters.get("dataset", settings["data"]["name"]), settings["data"].get("photos"))
-        for part in settings.get("parts", []):
-            own = profile_settings(profile, part)["data"]
-            catalogue.load_dataset(own["name"], own.get("photos"))
-        if "attributes" in settings:
-            catalogue.load_dataset(settings["attributes"]["data"], settings["data"].get("photos"))
+def claim_report(profile: str) -> None:
+    """A report has a README, tables and figures, and so might a folder of the user's that has the same name."""
+    folder = reports_root() / profile
+    if any(folder.glob("[!.]*")) and not any((folder / own).exists() for own in (_MARK, "manifest.csv", "runs.csv")):
+        raise CaptionlabError(f"{folder} holds other work. Move it, or set CAPTIONLAB_REPORTS to another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / _MARK).touch()
 
 
 def execute(notebook: Path, profile: str, parameters: dict[str, Any]) -> Path:

@@ -156,7 +156,7 @@ class Pipeline:
 
     def describe(self, photo: Source, graph: Graph, style: str | None = None) -> str:
         """The caption that a graph asks for."""
-        return join_words(self.speaking(style=style).explain(photo, graph)[0])
+        return self.joined(self.speaking(style=style).explain(photo, graph)[0])
 
     def explain(self, photo: Source | Tensors, graph: Graph | None = None) -> tuple[list[str], list[list[float]]]:
         """A photo's caption word by word, and the attention over the model's rows behind each word.
@@ -170,7 +170,10 @@ class Pipeline:
         return self.vocabulary.decode(found.words), weights.double().numpy().round(4).tolist()
 
     def text(self, found: Hypothesis) -> str:
-        return join_words(self.vocabulary.decode(found.words))
+        return self.joined(self.vocabulary.decode(found.words))
+
+    def joined(self, words: Sequence[str]) -> str:
+        return join_words(words, language_of(self.voices[0], self.language))
 
     def _resized(self, photo: Source) -> Pictures:
         return {extractor: extractor.load(photo) for extractor in dict.fromkeys(self.sources.values())}

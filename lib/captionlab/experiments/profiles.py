@@ -18,7 +18,8 @@ def profile_settings(name: str, paper: str | None = None) -> dict[str, Any]:
     check_choice("profile", name, NAMES)
     own = _PROFILES[name]
     settings = _merge(profile_settings(own["like"]), own) if "like" in own else own
-    return _merge(settings, settings.get("papers", {}).get(paper, {}))
+    changes = settings["papers"].get(paper, {})
+    return _merge(profile_settings(name, changes["like"]) if "like" in changes else settings, changes)
 
 
 def settings_for(profile: str, paper: str, dataset: str | None = None) -> dict[str, Any]:

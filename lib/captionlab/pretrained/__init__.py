@@ -10,10 +10,10 @@ if TYPE_CHECKING:
 
 FOLDER = Path(__file__).parent
 NAMES = sorted(file.parent.name for file in FOLDER.glob("*/model.json"))
-DEFAULTS = {"en": "geometric", "ar": "vimeta"}
+DEFAULT = "captionlab"
 
 
-def load(name_or_dir: str | Path = DEFAULTS["en"]) -> "Pipeline":
+def load(name_or_dir: str | Path = DEFAULT) -> "Pipeline":
     """A shipped model by its name, or any model folder. `load().caption([photo, ...])` gives captions."""
     folder = FOLDER / name_or_dir if name_or_dir in NAMES else Path(name_or_dir)
     if not folder.is_dir():

@@ -60,8 +60,10 @@ def gallery(photos: Sequence[Source], captions: Mapping[str, Sequence[str]]) -> 
     return figure
 
 
-def attention_maps(photo: Source, words: Sequence[str], weights: Sequence[Sequence[float]]) -> Figure:
-    """One panel a word: the photo is lit where the model looked. A row past the grid's is given in the title."""
+def attention_maps(
+    photo: Source, words: Sequence[str], weights: Sequence[Sequence[float]], rest: str = "object row"
+) -> Figure:
+    """One panel a word: the photo is lit where the model looked. `rest` names the rows past the grid's."""
     table = np.array(weights)
     side = math.isqrt(table.shape[1])
     columns = min(7, len(words))
@@ -75,7 +77,7 @@ def attention_maps(photo: Source, words: Sequence[str], weights: Sequence[Sequen
         shade[..., 3] = 0.8 * (1 - cells / max(cells.max(), 1e-6))
         draw_photo(axes, photo, 128)
         axes.imshow(shade, extent=_UNIT_SQUARE, interpolation="bilinear")
-        extra = f"\nobject row {alpha[side * side :].sum():.0%}" if len(alpha) > side * side else ""
+        extra = f"\n{rest} {alpha[side * side :].sum():.0%}" if len(alpha) > side * side else ""
         axes.set_title(word + extra, fontsize=9)
     return figure
 

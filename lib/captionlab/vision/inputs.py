@@ -17,8 +17,9 @@ def output_of(name: str) -> str:
     return "pooled" if name == "second" else name
 
 
-def to_tensor(array: np.ndarray) -> Tensor:
-    return torch.from_numpy(array).to(hardware.device()).float()
+def to_tensor(array: np.ndarray | Tensor) -> Tensor:
+    """On the device, in float32. Half-precision features cross to a GPU as they are, and are widened there."""
+    return torch.as_tensor(array).to(hardware.device(), non_blocking=hardware.device().type == "cuda").float()
 
 
 class Inputs:
@@ -43,5 +44,10 @@ class Inputs:
     def __len__(self) -> int:
         return self.size
 
+    def read(self, photos: list[int] | slice) -> dict[str, Tensor]:
+        """As they are stored, in memory that a GPU can copy from while it computes."""
+        found = {name: torch.from_numpy(array[rows[photos]]) for name, (array, rows) in self.columns.items()}
+        return {name: one.pin_memory() for name, one in found.items()} if hardware.device().type == "cuda" else found
+
     def __getitem__(self, photos: list[int] | slice) -> dict[str, Tensor]:
-        return {name: to_tensor(array[rows[photos]]) for name, (array, rows) in self.columns.items()}
+        return {name: to_tensor(rows) for name, rows in self.read(photos).items()}
