@@ -43,7 +43,7 @@ def test_each_photo_is_extracted_once_whatever_list_it_is_in(photos):
 
 
 def test_a_killed_extraction_resumes_past_a_torn_write(photos, monkeypatch):
-    monkeypatch.setattr(store, "_COMMIT", 16)
+    monkeypatch.setattr(store, "SHARD", 16)
     with pytest.raises(KeyboardInterrupt):
         levels(photos, Brightness("", "", 2, die_after=24))
     extractor = Brightness("", "", 2)

@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from captionlab.data.vocabulary import END, START, UNKNOWN
+from captionlab.engine.guidance import Guided, is_styled
 from captionlab.engine.settings import Decoding
 from captionlab.errors import CaptionlabError
 from captionlab.models.captioner import Captioner, Tensors, take
@@ -70,6 +71,8 @@ def _searches(
 ) -> list[list[list[Hypothesis]]]:
     """By direction and search, the finished captions."""
     some = next(iter(images.values()))
+    if how.evidence and "voice" in model.controls and is_styled(images["voice"]).any():
+        model = Guided(model, how.guidance or 0, how.evidence)
     image = torch.arange(len(some), device=some.device).repeat_interleave(copies)
     directions, controls = model.directions(images), model.asked(images, image)
     with looping():

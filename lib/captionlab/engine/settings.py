@@ -40,6 +40,8 @@ class Decoding:
     length_penalty: float = 0.0  # finished captions are ranked by log-probability / length ** this
     temperature: float | None = None  # draw each word at random, at this temperature
     choice: str = "mean"  # two directions are compared by mean word probability, or by its "log" form
+    evidence: float | None = None  # how clearly a styled caption must show its style before it may end, in nats
+    guidance: float | None = None  # how hard it is pushed to, until then
     graph: dict[str, Any] | None = None  # the arguments of `automatic_graph`, for a model that takes a graph
 
     def __post_init__(self) -> None:

@@ -78,7 +78,7 @@ class UserProfile:
         weighted = make_column_transformer((Stfiwf(), slice(terms)))
         dense = make_column_transformer((StandardScaler(with_mean=False), slice(terms, None)), sparse_threshold=0)
         first_level = {
-            "logistic": make_pipeline(weighted, LogisticRegression(C=10, max_iter=500)),
+            "logistic": make_pipeline(weighted, LogisticRegression(max_iter=500)),
             "ridge": make_pipeline(weighted, RidgeClassifier()),
             "bayes": make_pipeline(weighted, MultinomialNB()),
             "doc2vec": make_pipeline(dense, LogisticRegression(max_iter=500)),
