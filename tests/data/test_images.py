@@ -52,6 +52,15 @@ def test_a_cut_file_is_named(tmp_path, keep):
         load_image(tmp_path / "cut.jpg", 32)
 
 
+def test_a_photo_with_damaged_metadata_is_named(tmp_path):
+    exif = Image.Exif()
+    exif.update({0x0112: 6, 0x010F: "maker"})
+    misfiled = exif.tobytes().replace(b"\x01\x0f", b"\x01\x00")  # text under a tag for a number
+    UPRIGHT.save(tmp_path / "odd.jpg", exif=misfiled)
+    with pytest.raises(CaptionlabError, match=r"odd\.jpg: its metadata is damaged"):
+        load_image(tmp_path / "odd.jpg")
+
+
 def test_cropping_keeps_the_middle():
     np.testing.assert_array_equal(load_image(UPRIGHT, 32, crop=True), np.asarray(UPRIGHT)[:, 8:40])
 

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import sqlite3
+import struct
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
@@ -41,6 +42,8 @@ def load_image(source: Source, size: int | None = None, crop: bool = False) -> I
         raise CaptionlabError(f"{source} is empty or not a readable picture. Save it as JPEG or PNG.") from None
     except Image.DecompressionBombError:
         raise CaptionlabError(f"{source} has over {MAX_PIXELS // 10**6} million pixels. Save a smaller copy.") from None
+    except (struct.error, TypeError) as error:  # what Pillow raises for a damaged EXIF block
+        raise CaptionlabError(f"Cannot read {source}: its metadata is damaged. Save it again.") from error
     except (OSError, SyntaxError, ValueError) as error:
         raise CaptionlabError(f"Cannot read {source}: {getattr(error, 'strerror', None) or error}") from None
 
