@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import random_backbones
 import torch
 from PIL import Image
+from torchvision.transforms import CenterCrop, Compose, InterpolationMode, Normalize, Resize, ToTensor
 
 from captionlab.data.images import load_image
 from captionlab.data.samples import open_photos
@@ -17,6 +19,7 @@ from captionlab.vision.encoders import ENCODERS
 
 pytestmark = pytest.mark.slow
 CAT = next(photo for photo in open_photos() if photo.stem == "chelsea")
+CLIP_COLOURS = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
 
 
 def close(ours, theirs, tolerance=0.01):
@@ -62,21 +65,19 @@ def test_detr_is_transformers_and_sees_the_cat():
 
 
 def test_clip_is_sentence_transformers_on_random_weights_in_its_format(tmp_path, monkeypatch):
-    import transformers
     from sentence_transformers import SentenceTransformer
 
-    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
-    transformers.CLIPModel(transformers.CLIPConfig(text_config=sizes, vision_config=sizes)).save_pretrained(
-        tmp_path / "raw"
-    )
-    tokenizer = transformers.CLIPTokenizer(vocab={"<|startoftext|>": 0, "<|endoftext|>": 1}, merges=[])
-    transformers.CLIPProcessor(transformers.CLIPImageProcessor(), tokenizer).save_pretrained(tmp_path / "raw")
-    SentenceTransformer(str(tmp_path / "raw")).save(str(tmp_path / "clip"))
-
+    random_backbones.clip(tmp_path / "clip")
     encoder = replace(ENCODERS["clip"], weights=str(tmp_path / "clip"))
     ours = encoder([CAT])
     assert ours["grid"].shape == (1, 49, 512)
     assert close(ours["pooled"], SentenceTransformer(encoder.weights).encode([Image.open(CAT)]), 0.02)
+
+    # OpenAI's own steps: a bicubic resize of the shorter side, a central crop, and these statistics
+    prepare = Compose([Resize(224, InterpolationMode.BICUBIC), CenterCrop(224), ToTensor(), Normalize(*CLIP_COLOURS)])
+    network = encoder.loaded[0]
+    theirs = network.visual_projection(network.vision_model(prepare(Image.open(CAT))[None]).pooler_output)
+    assert close(ours["pooled"], theirs, 0.02)
 
     monkeypatch.setitem(ENCODERS, "clip", encoder)  # and ViMETA runs on it, with concepts named by the text side
     lab = Lab("smoke", "vimeta", encoder="clip")
@@ -97,3 +98,5 @@ def test_clips_text_side_names_an_embedding_in_arabic():
 def test_missing_weights_say_how_to_get_them(tmp_path):
     with pytest.raises(CaptionlabError, match="hf download"):
         replace(ENCODERS["dinov2"], weights=str(tmp_path / "nothing" / "here"))([CAT])
+    with pytest.raises(CaptionlabError, match=r"hf download \S*words"):
+        replace(ENCODERS["clip"], text_weights=str(tmp_path / "no" / "words")).nearest_words(np.ones((1, 512)), ["a"])

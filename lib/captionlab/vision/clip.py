@@ -1,7 +1,7 @@
 """CLIP's image side and its multilingual text side, through sentence-transformers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -25,7 +25,7 @@ class ClipEncoder(Extractor):
         try:
             return SentenceTransformer(weights, device=str(hardware.device()))
         except OSError as error:
-            raise self.unreachable(error) from error
+            raise replace(self, weights=weights).unreachable(error) from error
 
     @cached_property
     def loaded(self) -> tuple[Any, Any]:

@@ -3,14 +3,20 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
+import numpy as np
 import torch
 import torch.nn.functional as F
+from PIL import Image
 from torch import Tensor
 
+from captionlab.data.images import Source, load_image
+from captionlab.vision import foreign
+from captionlab.vision.child import Child
 from captionlab.vision.clip import ClipEncoder
 from captionlab.vision.extractor import Extractor, freeze, from_transformers, normalise
+from captionlab.vision.released import Released
 
 
 @dataclass(frozen=True)
@@ -56,6 +62,29 @@ class TransformerEncoder(Extractor):
 
 
 @dataclass(frozen=True)
+class Xception(Released):
+    """Keras's Xception without its classifier: the last map, and its mean."""
+
+    origin: ClassVar[str] = "https://storage.googleapis.com/tensorflow/keras-applications/xception"
+    extra: ClassVar[str] = "tensorflow"
+
+    @cached_property
+    def network(self) -> Child:
+        return self.in_child(foreign.xception)
+
+    def load(self, photo: Source) -> Image.Image:
+        """Squashed as `tf.image.resize` does it for Al-Malla et al.: bilinear, and with no smoothing, unlike Pillow."""
+        pixels = torch.from_numpy(np.array(load_image(photo))).permute(2, 0, 1)[None].float()
+        resized = F.interpolate(pixels, (self.size, self.size), mode="bilinear")
+        return Image.fromarray(resized[0].permute(1, 2, 0).round().byte().numpy())
+
+    def extract(self, pixels: Tensor) -> dict[str, Tensor]:
+        maps = self.network(pixels.permute(0, 2, 3, 1).cpu().numpy())  # [photos, rows, columns, channels]
+        grid = torch.from_numpy(maps).flatten(1, 2)
+        return {"grid": grid, "pooled": grid.mean(1)}
+
+
+@dataclass(frozen=True)
 class HistogramEncoder(Extractor):
     """Each cell's histograms of colour and of edge direction: enough for drawn scenes, with no weights."""
 
@@ -80,6 +109,8 @@ ENCODERS: dict[str, Extractor] = {
     "histograms": HistogramEncoder("colour and edge histograms", "", 128, side=4),
     "resnet18": TimmEncoder("ResNet-18", "timm/resnet18.a1_in1k", 224),
     "resnet50": TimmEncoder("ResNet-50", "timm/resnet50.a1_in1k", 224),
+    "resnet101": TimmEncoder("ResNet-101", "timm/resnet101.a1_in1k", 256),
+    "xception": Xception("Xception", "xception_weights_tf_dim_ordering_tf_kernels_notop.h5", 299, sha256=None),
     "dinov2": TransformerEncoder("DINOv2-small", "facebook/dinov2-small", 224, side=8),
     "dinov2_base": TransformerEncoder("DINOv2-base", "facebook/dinov2-base", 224, side=8),
     "vit": TransformerEncoder("ViT-B/16", "google/vit-base-patch16-224", 224, side=7),
