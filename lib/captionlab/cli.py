@@ -10,7 +10,7 @@ from pathlib import Path
 
 from captionlab import pretrained
 from captionlab.data.voices import STYLES
-from captionlab.errors import CaptionlabError, check_choice
+from captionlab.errors import CaptionlabError
 from captionlab.metrics import DEFAULT_METRICS, METRICS, score
 from captionlab.paths import data_root, reports_root
 
@@ -77,7 +77,6 @@ def _caption(arguments: argparse.Namespace) -> int:
 
 
 def _train(arguments: argparse.Namespace) -> int:
-    check_choice("model", arguments.model, pretrained.NAMES)
     name = _register(arguments)
 
     from captionlab.data.catalogue import load_dataset

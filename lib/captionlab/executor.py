@@ -32,7 +32,8 @@ class Cluster(Executor):
         try:
             from distributed import Client
 
-            self.workers = Client(address, timeout=15, set_as_default=False).get_executor(pure=False)
+            self.client = Client(address, timeout=15, set_as_default=False)
+            self.workers = self.client.get_executor(pure=False)
         except ImportError:
             raise CaptionlabError('A scheduler needs the extra "dask": pip install ".[dask]"') from None
         except (OSError, ValueError):
@@ -40,6 +41,10 @@ class Cluster(Executor):
 
     def submit(self, task: Callable[..., Any], /, *arguments: Any, **options: Any) -> Future[Any]:
         return self.workers.submit(_on_worker, roots(), task, arguments, options)
+
+    def shutdown(self, wait: bool = True, **_: Any) -> None:
+        self.workers.shutdown(wait)
+        self.client.close()
 
 
 def _on_worker(folders: dict[str, str], task: Callable[..., Any], arguments: Any, options: Any) -> Any:

@@ -7,15 +7,16 @@ from typing import Any
 from captionlab.data.catalogue import load_dataset
 from captionlab.data.records import Dataset
 from captionlab.data.text import spelled_words
-from captionlab.errors import check_choice
+from captionlab.errors import CaptionlabError, check_choice
 
 _PROFILES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 NAMES = list(_PROFILES)
+MAX_TOKENS = 300  # in a training caption: attention's memory grows with the square of the longest
 
 
 def profile_settings(name: str, paper: str | None = None) -> dict[str, Any]:
     """A profile's settings over those of the profile that it is `like`, with one paper's own on top."""
-    check_choice("profile", name, NAMES)
+    check_choice("profile", name, _PROFILES)
     own = _PROFILES[name]
     settings = _merge(profile_settings(own["like"]), own) if "like" in own else own
     changes = settings["papers"].get(paper, {})
@@ -34,7 +35,14 @@ def settings_for(profile: str, paper: str, dataset: str | None = None) -> dict[s
 def _fitted(settings: dict[str, Any], data: Dataset) -> dict[str, Any]:
     """What a data set's size decides: fewer photos keep rarer words, and get smaller batches and more epochs."""
     photos = len(data.train)
-    lengths = sorted(len(spelled_words(text, data.language)) for photo in data.train for text in photo.references)
+    counted = (
+        (len(spelled_words(text, data.language)), one.name) for one in data.train + data.val for text in one.references
+    )
+    lengths, names = zip(*sorted(counted), strict=True)
+    if lengths[-1] > MAX_TOKENS:
+        raise CaptionlabError(
+            f"A caption of {names[-1]} has {lengths[-1]} tokens, and training takes {MAX_TOKENS}. Shorten it."
+        )
     epochs = min(20, max(5, round(12_000 / photos)))
     changes = {
         "data": {"min_count": min(5, 1 + len(lengths) // 5000)},

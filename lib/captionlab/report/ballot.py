@@ -1,7 +1,7 @@
 """A blind ballot on captions: a sheet for a class to fill in, and its tally."""
 
 import base64
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 from io import BytesIO
 from pathlib import Path
@@ -11,7 +11,7 @@ from string import ascii_uppercase
 import pandas as pd
 
 from captionlab.data.images import load_image
-from captionlab.data.tables import Table, decode, is_workbook, text_table, workbook_tables
+from captionlab.data.tables import read_table
 from captionlab.errors import CaptionlabError
 from captionlab.sheets import write_csv
 from captionlab.storage import key, read_json, write_json
@@ -43,26 +43,9 @@ def tally(folder: Path) -> dict[str, int]:
     votes = dict.fromkeys(sorted(orders[0]), 0)
     for sheet in sorted(file for file in folder.glob("[!.~]*") if file.suffix.lower() in (".csv", ".xlsx")):
         offers = {str(row): dict(zip(ascii_uppercase, order, strict=False)) for row, order in enumerate(orders, 1)}
-        try:
-            for place, photo, choice in _choices(sheet):
-                if choice not in (letters := offers.pop(photo, {})):
-                    raise CaptionlabError(f"{place} needs a photo's number, once, and one of its letters.")
+        for place, row in read_table(sheet, ["photo", "choice"]):
+            if choice := row["choice"].upper():
+                if choice not in (letters := offers.pop(row["photo"], {})):
+                    raise CaptionlabError(f"{sheet}: {place} needs a photo's number, once, and one of its letters.")
                 votes[letters[choice]] += 1
-        except CaptionlabError as error:
-            raise CaptionlabError(f"{sheet}: {error}") from None
     return votes
-
-
-def _choices(sheet: Path) -> Iterator[tuple[str, str, str]]:
-    content, is_header = sheet.read_bytes(), {"photo", "choice"}.issubset
-    table: Table | None = (
-        next(iter(workbook_tables(content, is_header)), None)
-        if is_workbook(content)
-        else text_table(decode(content), is_header)
-    )
-    if table is None:
-        raise CaptionlabError("it needs the columns photo and choice.")
-    for place, cells in table.rows:
-        row = dict(zip(table.columns, map(str.strip, cells), strict=False))
-        if row.get("choice"):
-            yield place, row.get("photo", ""), row["choice"].upper()

@@ -32,7 +32,7 @@ class _PhotoWidget(widgets.VBox):
         self.message, self.result = widgets.HTML(), widgets.VBox()
         self.upload.observe(self._guarded(self._uploaded), "value")
 
-    def open(self, photo: Image) -> None:
+    def use(self, photo: Image) -> None:
         raise NotImplementedError
 
     def _uploaded(self) -> None:
@@ -40,7 +40,7 @@ class _PhotoWidget(widgets.VBox):
             for one in self.upload.value:
                 file = Path(folder) / Path(one["name"]).name
                 file.write_bytes(one["content"])
-                self.open(load_image(file))
+                self.use(load_image(file))
 
     def _guarded(self, action: Callable[[], None]) -> Callable[[Any], None]:
         def run(_change: Any) -> None:
@@ -61,9 +61,9 @@ class GraphWidget(_PhotoWidget):
         self.style = widgets.ToggleButtons(options=[style for style in STYLES if style in model.voices])
         self.style.observe(self._guarded(self.refresh), "value")
         self.children = [self.upload, self.controls, self.style, self.message, self.result]
-        self.open(load_image(photo))
+        self.use(load_image(photo))
 
-    def open(self, photo: Image) -> None:
+    def use(self, photo: Image) -> None:
         self.photo, self.images = photo, self.model.inputs([photo])
         detector: Any = self.model.sources["boxes"]
         found = detections(self.images)[0][:5]
@@ -112,9 +112,9 @@ class Playground(_PhotoWidget):
     def __init__(self, models: Mapping[str, Pipeline], photo: Source) -> None:
         super().__init__()
         self.models, self.children = models, [self.upload, self.message, self.result]
-        self.open(load_image(photo))
+        self.use(load_image(photo))
 
-    def open(self, photo: Image) -> None:
+    def use(self, photo: Image) -> None:
         self.message.value, rows, pictures = "Captioning…", [], []
         for name, model in self.models.items():
             caption, figure = attention_picture(model, photo)
