@@ -5,15 +5,15 @@ BIN := .venv/bin
 export CAPTIONLAB_DATA := $(or $(DATA),$(CAPTIONLAB_DATA))
 ONE_PAPER := $(if $(PAPER),--paper "$(PAPER)")
 
-.PHONY: reproduce test test-all lint setup record report lab bench
+.PHONY: reproduce test test-all lint setup record report lab book bench
 
-reproduce: setup
-	$(BIN)/captionlab reproduce --profile "$(PROFILE)" $(ONE_PAPER) $(foreach pair,$(SET),--set "$(pair)")
+reproduce: setup $(if $(filter paper paper_smoke,$(PROFILE)),.venv/extras)
+	$(BIN)/captionlab reproduce --profile "$(PROFILE)" $(ONE_PAPER) $(foreach pair,$(SET),--set "$(pair)") $(ARGS)
 
 test: setup
 	$(BIN)/pytest -m "not slow"
 
-test-all: setup
+test-all: .venv/extras
 	$(BIN)/pytest
 
 lint: setup
@@ -28,6 +28,7 @@ record: setup
 
 report: setup
 	$(BIN)/captionlab reproduce --profile recorded $(ONE_PAPER)
+	$(BIN)/python -m captionlab.report.summary
 
 lab: setup
 	$(BIN)/jupyter lab notebooks
@@ -45,7 +46,13 @@ else
 endif
 
 # The pinned versions are those of Python 3.12. Any other Python gets the newest versions that suit it.
+INSTALL = $(BIN)/python -m pip install --quiet \
+	$$($(BIN)/python -c 'import sys; print("--constraint constraints.txt" * (sys.version_info[:2] == (3, 12)))')
+
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[dev]" \
-		$$($(BIN)/python -c 'import sys; print("--constraint constraints.txt" * (sys.version_info[:2] == (3, 12)))')
+	$(INSTALL) --editable ".[dev]"
+	touch $@
+
+.venv/extras: .venv/installed
+	$(INSTALL) --editable ".[dev,tensorflow,ultralytics,dask]"
 	touch $@

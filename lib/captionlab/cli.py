@@ -45,8 +45,7 @@ def _reproduce(arguments: argparse.Namespace) -> int:
     print(*plan.describe(parts) if parts else [], sep="\n", file=sys.stderr)
     for name, photos in plan.data_sets(parts):
         load_dataset(name, photos)
-    for notebook in chosen:
-        notebooks.execute(notebook, profile, parameters)
+    notebooks.execute_all(chosen, profile, parameters)
 
     from captionlab.report.summary import write_summary
 

@@ -40,7 +40,7 @@ class Guided(Captioner):
         owed = state["owed"]
         if "offers" in state:
             owed = (owed - state["offers"].gather(1, tokens.ids[:, None])[:, 0]).where(owed > 0, 0)
-        offers = styled - plain
+        offers = _if_going_on(styled) - _if_going_on(plain)
         scores = styled + self.guidance * offers.minimum(owed[:, None]) * (owed[:, None] > 0)
         scores[:, END] -= 20 * (owed > 0)
         return scores, {**after, **_marked(plain_after), "owed": owed, "offers": offers}
@@ -48,6 +48,11 @@ class Guided(Captioner):
 
 def is_styled(voice: Tensor) -> Tensor:
     return (voice > 0) & (voice < len(STYLES))
+
+
+def _if_going_on(log_p: Tensor) -> Tensor:
+    """Styled captions are longer, but mere length is no evidence of a style."""
+    return log_p - (-log_p[:, END, None].expm1()).clamp(min=1e-6).log()
 
 
 def _marked(state: Tensors) -> Tensors:

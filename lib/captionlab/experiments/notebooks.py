@@ -5,6 +5,10 @@ import re
 import sys
 import time
 from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from itertools import groupby
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -72,6 +76,32 @@ def claim_report(profile: str) -> None:
         raise CaptionlabError(f"{folder} holds other work. Move it, or set CAPTIONLAB_REPORTS to another folder.")
     folder.mkdir(parents=True, exist_ok=True)
     (folder / _MARK).touch()
+
+
+def execute_all(notebooks: Sequence[Path], profile: str, parameters: dict[str, Any]) -> None:
+    """Each paper's notebooks in order, and the verdict after all of them.
+
+    Tiny models gain little from a second thread, so their profiles give each paper a core instead.
+    """
+    papers = [list(own) for _, own in groupby(notebooks, paper_of)]
+    run = partial(_execute_each, profile=profile, parameters=parameters)
+    cores = min(4, os.cpu_count() or 1, len(papers))  # each kernel holds about a gigabyte
+    if cores == 1 or not profiles.profile_settings(profile).get("side_by_side"):
+        return run(notebooks)
+    last = [notebook for notebook in notebooks if notebook.stem.endswith("_verdict")]
+    quiet = {"OMP_NUM_THREADS": "1", "TQDM_DISABLE": "1"}
+    with ProcessPoolExecutor(cores, get_context("spawn"), _set_environment, (quiet,)) as pool:
+        list(pool.map(run, ([one for one in own if one not in last] for own in papers)))
+    run(last)
+
+
+def _set_environment(variables: dict[str, str]) -> None:
+    os.environ.update(variables)
+
+
+def _execute_each(notebooks: Sequence[Path], profile: str, parameters: dict[str, Any]) -> None:
+    for notebook in notebooks:
+        execute(notebook, profile, parameters)
 
 
 def execute(notebook: Path, profile: str, parameters: dict[str, Any]) -> Path:

@@ -154,8 +154,8 @@ class Pipeline:
         """What the network reads for these photos."""
         return self._extract([self._resized(photo) for photo in photos])
 
-    def describe(self, photo: Source, graph: Graph, style: str | None = None) -> str:
-        """The caption that a graph asks for."""
+    def describe(self, photo: Source | Tensors, graph: Graph | None = None, style: str | None = None) -> str:
+        """The caption that a graph asks for. Without one, the photo's automatic graph is used."""
         return self.joined(self.speaking(style=style).explain(photo, graph)[0])
 
     def explain(self, photo: Source | Tensors, graph: Graph | None = None) -> tuple[list[str], list[list[float]]]:

@@ -20,7 +20,13 @@ def profile_settings(name: str, paper: str | None = None) -> dict[str, Any]:
     own = _PROFILES[name]
     settings = _merge(profile_settings(own["like"]), own) if "like" in own else own
     changes = settings["papers"].get(paper, {})
-    return _merge(profile_settings(name, changes["like"]) if "like" in changes else settings, changes)
+    settings = _merge(profile_settings(name, changes["like"]) if "like" in changes else settings, changes)
+    return _in_every_training(settings, settings.get("every_training", {}))
+
+
+def _in_every_training(settings: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    nested = {name: _in_every_training(value, changes) for name, value in settings.items() if isinstance(value, dict)}
+    return settings | nested | (changes if "epochs" in settings else {})
 
 
 def settings_for(profile: str, paper: str, dataset: str | None = None) -> dict[str, Any]:
