@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from captionlab.data.vocabulary import END, START, UNKNOWN
-from captionlab.engine.guidance import Guided, is_styled
+from captionlab.engine.guidance import BARRED, Guided, is_styled
 from captionlab.engine.settings import Decoding
 from captionlab.errors import CaptionlabError
 from captionlab.models.captioner import Captioner, Tensors, take
@@ -113,7 +113,9 @@ def _search(
     for length in range(1, how.max_words + 2):
         captions = Groups.of(image[search], images)
         vectors, state = decoder(Tokens(words[:, -1], [len(search)], captions), memory, state)
-        log_p = decoder.output(vectors).float().log_softmax(1)
+        log_p = vectors if isinstance(decoder, Guided) else decoder.output(vectors).float().log_softmax(1)
+        if how.small_words is not None:
+            _bar_untidy(log_p, words, how.small_words)
         if not any_token:
             log_p[:, [START, UNKNOWN, END] if length == 1 else [START, UNKNOWN]] = -torch.inf
         log_p, word = _propose(log_p, length, how, generator)
@@ -142,6 +144,14 @@ def _search(
         search, total, mass, parent = search[going], total[going], mass[going], parent[going]
         words, state = torch.cat([words[parent], word[going, None]], 1), take(state, parent)
     return [[one for _, one in sorted(own, key=lambda pair: pair[0])[::-1]] for own in finished]
+
+
+def _bar_untidy(log_p: Tensor, words: Tensor, small_words: Sequence[int]) -> None:
+    """No caption ends on a small word, or has a pair of words twice unless both are small."""
+    small = torch.isin(words, words.new_tensor(small_words))
+    again = (words[:, :-1] == words[:, -1:]) & ~(small[:, -1:] & small[:, 1:])
+    log_p.scatter_add_(1, words[:, 1:], -BARRED * again)
+    log_p[:, END] -= BARRED * small[:, -1]
 
 
 def _propose(log_p: Tensor, length: int, how: Decoding, generator: torch.Generator | None) -> tuple[Tensor, Tensor]:

@@ -8,12 +8,16 @@ from captionlab.data.voices import STYLES
 from captionlab.models.captioner import Captioner, Tensors
 from captionlab.models.layers.packing import Groups, Tokens
 
+BARRED = 100.0
+"""What breaking a rule costs. It is finite, so that a search that has no other way still ends."""
+
 
 class Guided(Captioner):
     """A model that reads each token twice, in the voice that was asked for and in the factual one.
 
     A word's evidence for the style is ln p(styled) - ln p(factual). Until a caption's words add up to `evidence`, it
     may not end, and each word's score is raised by `guidance` times its evidence. No classifier takes part.
+    Its output is ready for the search, and is not normalised again.
     """
 
     output = nn.Identity()
@@ -41,8 +45,9 @@ class Guided(Captioner):
         if "offers" in state:
             owed = (owed - state["offers"].gather(1, tokens.ids[:, None])[:, 0]).where(owed > 0, 0)
         offers = _if_going_on(styled) - _if_going_on(plain)
-        scores = styled + self.guidance * offers.minimum(owed[:, None]) * (owed[:, None] > 0)
-        scores[:, END] -= 20 * (owed > 0)
+        offers[:, END] = 0
+        scores = (styled + self.guidance * offers.minimum(owed[:, None]) * (owed[:, None] > 0)).clamp(max=0)
+        scores[:, END] -= BARRED * (owed > 0)
         return scores, {**after, **_marked(plain_after), "owed": owed, "offers": offers}
 
 

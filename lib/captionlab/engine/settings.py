@@ -42,6 +42,8 @@ class Decoding:
     choice: str = "mean"  # two directions are compared by mean word probability, or by its "log" form
     evidence: float | None = None  # how clearly a styled caption must show its style before it may end, in nats
     guidance: float | None = None  # how hard it is pushed to, until then
+    tidy: bool | None = None  # bar dangling ends and repeated phrases, in a model that writes left to right
+    small_words: Sequence[int] | None = None  # the numbers of "a", "with" and the like; a pipeline fills it for `tidy`
     graph: dict[str, Any] | None = None  # the arguments of `automatic_graph`, for a model that takes a graph
 
     def __post_init__(self) -> None:

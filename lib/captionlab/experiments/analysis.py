@@ -14,11 +14,11 @@ def attention_weights(model: Pipeline, photos: Sequence[Photo]) -> np.ndarray:
     """[words, rows] The attention behind every word of every photo's caption."""
     weights = []
     for images in chunks(model.stored_inputs(photos)):
-        weights += attention_behind(model.network, images, decode(model.network, images, model.decoding))
+        weights += attention_behind(model.network, images, decode(model.network, images, model.how))
     return np.concatenate(weights)
 
 
 def rival_captions(model: Pipeline, photos: Sequence[Photo]) -> list[tuple[Hypothesis, ...]]:
     """For each photo, every direction's caption, before one is chosen."""
-    found = (candidates(model.network, images, model.decoding) for images in chunks(model.stored_inputs(photos)))
+    found = (candidates(model.network, images, model.how) for images in chunks(model.stored_inputs(photos)))
     return [rivals for directions in found for rivals in zip(*directions, strict=True)]

@@ -51,7 +51,7 @@ def five_captions(run: Run, how: str) -> dict[str, list[str]]:
     """Five captions for each scored photo, from sampled "graphs", from the "beam" or by "sampling" words."""
     model, photos = runs.speaking(run), runs.scored_dataset(run).splits[run.split]
     if how == "beam":
-        wide = replace(model.decoding, beam=CAPTIONS)
+        wide = replace(model.how, beam=CAPTIONS)
         beams = (
             own for images in chunks(model.stored_inputs(photos)) for own in whole_beams(model.network, images, wide)
         )

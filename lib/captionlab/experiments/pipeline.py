@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ from captionlab.engine.settings import Decoding
 from captionlab.engine.task import CHUNK, chunks
 from captionlab.errors import CaptionlabError, check_choice
 from captionlab.experiments.settings import Features, Model, plain
+from captionlab.metrics.fluency import is_small
 from captionlab.models import model_class
 from captionlab.models.captioner import Captioner, Tensors
 from captionlab.paths import replacing
@@ -96,6 +98,14 @@ class Pipeline:
         able = ", ".join(f"{own_style} {own_language}" for own_language, own_style in offers)
         raise CaptionlabError(f"{self.model.name} writes {able}; not {' '.join(filter(None, [style, language]))}.")
 
+    @cached_property
+    def how(self) -> Decoding:
+        """`decoding`, with what it needs to know of the vocabulary."""
+        if not self.decoding.tidy:
+            return self.decoding
+        small = (word for word in self.vocabulary.words if is_small(word))
+        return replace(self.decoding, small_words=self.vocabulary.encode(small))
+
     @property
     def sources(self) -> dict[str, Extractor]:
         """The extractor behind each input that the network reads."""
@@ -147,7 +157,7 @@ class Pipeline:
         loaded = map(self._load, photos)
         while chunk := list(islice(loaded, CHUNK)):
             readable = [photo for photo in chunk if isinstance(photo, dict)]
-            found = iter(decode(self.network, self._extract(readable), self.decoding) if readable else [])
+            found = iter(decode(self.network, self._extract(readable), self.how) if readable else [])
             yield from (self.text(next(found)) if isinstance(photo, dict) else photo for photo in chunk)
 
     def inputs(self, photos: Sequence[Source]) -> Tensors:
@@ -165,7 +175,7 @@ class Pipeline:
         """
         images = photo if isinstance(photo, dict) else self.inputs([photo])
         images = images | {name: to_tensor(array) for name, array in self._controls(1, graph and [graph]).items()}
-        [found] = decode(self.network, images, self.decoding)
+        [found] = decode(self.network, images, self.how)
         [weights] = attention_behind(self.network, images, [found])
         return self.vocabulary.decode(found.words), weights.double().numpy().round(4).tolist()
 

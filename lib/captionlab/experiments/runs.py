@@ -212,7 +212,7 @@ def caption_split(
     pipeline: Pipeline, photos: Sequence[Photo], seed: int = 0, graphs: Sequence[Graph] | None = None
 ) -> dict[str, str]:
     """Each photo's caption under its name, from stored features."""
-    found = decode_all(pipeline.network, pipeline.stored_inputs(photos, graphs), pipeline.decoding, seed)
+    found = decode_all(pipeline.network, pipeline.stored_inputs(photos, graphs), pipeline.how, seed)
     return {photo.name: pipeline.text(one) for photo, one in zip(photos, found, strict=True)}
 
 

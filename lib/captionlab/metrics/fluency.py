@@ -14,6 +14,11 @@ SMALL_WORDS = frozenset(word for language, words in _SMALL_WORDS.items() for wor
 """Words that need another after them, in English and Arabic."""
 
 
+def is_small(word: str) -> bool:
+    """For a word as a model spells it."""
+    return (word if word.isascii() else "".join(tokenize(word, "ar"))) in SMALL_WORDS
+
+
 def dangles(words: Sequence[str]) -> bool:
     """Whether a caption stops in mid-phrase, as in "a dog with a". "With a hat on" counts too."""
     return not words or words[-1] in SMALL_WORDS
