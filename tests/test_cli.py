@@ -40,8 +40,8 @@ def test_a_bad_photo_is_named_and_the_rest_are_captioned(lab, model, tmp_path, c
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        (["--language", "ar"], "writes en"),
-        (["--style", "romantic"], "No model writes romantic"),
+        (["--language", "ar"], "writes factual en; not ar"),
+        (["--style", "romantic"], "writes factual en; not romantic"),
         (["--model", "object_feature"], "Did you mean 'object_features'"),
         (["--model", "."], "no model.json"),
     ],

@@ -15,10 +15,10 @@ from captionlab.paths import PROJECT, reports_root
 
 ALL = notebooks.find_notebooks("smoke")
 NUMBERED = {
-    "foundations": (0, 0),
     "object_features": (4, 4),
     "vimeta": (2, 4),
     "attribute_bilstm": (3, 7),
+    "picfcs": (5, 5),
     "geometric": (4, 5),
 }
 
@@ -42,7 +42,7 @@ def test_smoke_makes_every_numbered_item_and_every_claim(paper):
     assert main(["reproduce", "--profile", "smoke", "--paper", paper]) == 0
     report = reports_root() / "smoke"
     manifest = pd.read_csv(report / "manifest.csv").query("paper == @paper")
-    for kind, count in zip(("Table", "Figure"), NUMBERED[paper], strict=True):
+    for kind, count in zip(("Table", "Figure"), NUMBERED.get(paper, (0, 0)), strict=True):
         assert {f"{kind} {number + 1}" for number in range(count)} <= set(manifest["item"])
     assert all((report / file).is_file() for file in [*manifest["file"], *manifest["notebook"]])
     if expected := set(pd.read_csv(PROJECT / "data/claims.csv").query("paper == @paper")["claim"]):
@@ -71,7 +71,8 @@ def test_the_committed_tables_are_rebuilt_from_the_records_alone(tmp_path, monke
         (["--set", "encoder=dinov3"], "Did you mean 'dinov2'"),
         (["--set", "dataset=scene"], "Did you mean 'scenes'"),
         (["--set", "seeds=false"], "whole number"),
-        (["--profile", "paper", "--paper", "object_features"], "only for vimeta"),
+        (["--profile", "own"], "needs --captions"),
+        (["--captions", "mine.csv"], "needs both"),
     ],
 )
 def test_a_mistake_stops_before_any_kernel_starts(words, message, capsys, monkeypatch):

@@ -20,6 +20,8 @@ def profile_settings(name: str, paper: str | None = None) -> dict[str, Any]:
     own = _PROFILES[name]
     settings = _merge(profile_settings(own["like"]), own) if "like" in own else own
     changes = settings["papers"].get(paper, {})
+    if "profile" in changes:
+        return profile_settings(changes["profile"], paper)
     settings = _merge(profile_settings(name, changes["like"]) if "like" in changes else settings, changes)
     return _in_every_training(settings, settings.get("every_training", {}))
 
