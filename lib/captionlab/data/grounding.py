@@ -10,7 +10,7 @@ import numpy as np
 
 from captionlab.data.graphs import WHOLE, Graph
 from captionlab.data.parsing import find_phrases
-from captionlab.data.records import Box, Caption, Dataset, Phrase
+from captionlab.data.records import Box, Caption, Dataset, Photo, Phrase
 from captionlab.data.text import spelled_words
 from captionlab.data.voices import recaption
 
@@ -85,7 +85,10 @@ def label_names(captions: Sequence[Sequence[str]], labels: Sequence[set[int]]) -
 
 
 def ground(data: Dataset, detections: Sequence[Detections]) -> Dataset:
-    """Give phrases to the captions that have none. `detections` are those of `data.photos`, in order."""
+    """Give phrases to the captions that have none. `detections` are those of `data.photos`, in order.
+
+    Where people have boxed the photo's other captions, a caption takes their boxes for the words that it shares.
+    """
     found = {photo.name: own for photo, own in zip(data.photos, detections, strict=True)}
     examples = [(text, photo.name) for photo in data.train for text in photo.references]
     names = label_names(
@@ -101,8 +104,17 @@ def ground(data: Dataset, detections: Sequence[Detections]) -> Dataset:
             phrases.append(Phrase(" ".join(words), (match[1],) if match else ()))
         return replace(caption, phrases=tuple(phrases))
 
-    return recaption(
-        data,
-        data.name,
-        lambda photo: [one if one.phrases else grounded(one, found[photo.name]) for one in photo.captions],
-    )
+    def captions(photo: Photo) -> list[Caption]:
+        marked = (phrase for caption in photo.captions for phrase in caption.phrases)
+        boxed = {word: phrase.boxes for phrase in marked for word in spelled_words(phrase.text, data.language)[-1:]}
+        return [
+            one if one.phrases else _borrowing(one, boxed, data.language) if boxed else grounded(one, found[photo.name])
+            for one in photo.captions
+        ]
+
+    return recaption(data, data.name, captions)
+
+
+def _borrowing(caption: Caption, boxed: dict[str, tuple[Box, ...]], language: str) -> Caption:
+    phrases = find_phrases(spelled_words(caption.text, language), boxed)
+    return replace(caption, phrases=tuple(Phrase(" ".join(words), boxed[words[-1]]) for words in phrases))

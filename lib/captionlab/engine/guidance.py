@@ -13,11 +13,11 @@ BARRED = 100.0
 
 
 class Guided(Captioner):
-    """A model that reads each token twice, in the voice that was asked for and in the factual one.
+    """A model that reads each token in the style that was asked for, and in the other two.
 
-    A word's evidence for the style is ln p(styled) - ln p(factual). Until a caption's words add up to `evidence`, it
-    may not end, and each word's score is raised by `guidance` times its evidence. No classifier takes part.
-    Its output is ready for the search, and is not normalised again.
+    A word's evidence for the style is how much likelier it is there than in the likelier of the others, as a
+    logarithm. Until a caption's words add up to `evidence` it may not end, and each word's score is raised by
+    `guidance` times its evidence. No classifier takes part. The output is not normalised again by the search.
     """
 
     output = nn.Identity()
@@ -31,24 +31,23 @@ class Guided(Captioner):
         return self.model.encode(images)
 
     def begin(self, memory: Tensors, captions: Groups, controls: Tensors) -> Tensors:
-        plain = self.model.begin(memory, captions, {**controls, "voice": torch.zeros_like(controls["voice"])})
-        owed = self.evidence * is_styled(controls["voice"])
-        return {**self.model.begin(memory, captions, controls), **_marked(plain), "owed": owed}
+        asked = controls["voice"]
+        voices = [asked, *((asked + turn) % len(STYLES) for turn in range(1, len(STYLES)))]
+        states = [self.model.begin(memory, captions, {**controls, "voice": voice}) for voice in voices]
+        return {**_joined(states), "owed": self.evidence * is_styled(asked)}
 
     def forward(self, tokens: Tokens, memory: Tensors, state: Tensors) -> tuple[Tensor, Tensors]:
-        styled_state = {name: one for name, one in state.items() if not name.startswith(("plain ", "owed", "offers"))}
-        plain_state = {name.removeprefix("plain "): one for name, one in state.items() if name.startswith("plain ")}
-        (styled, after), (plain, plain_after) = (self.model(tokens, memory, own) for own in (styled_state, plain_state))
-        styled, plain = (self.model.output(vectors).float().log_softmax(1) for vectors in (styled, plain))
+        read = [self.model(tokens, memory, _part(state, turn)) for turn in range(len(STYLES))]
+        styled, *others = (self.model.output(vectors).float().log_softmax(1) for vectors, _ in read)
 
         owed = state["owed"]
         if "offers" in state:
             owed = (owed - state["offers"].gather(1, tokens.ids[:, None])[:, 0]).where(owed > 0, 0)
-        offers = _if_going_on(styled) - _if_going_on(plain)
+        offers = (_if_going_on(styled) - torch.maximum(*map(_if_going_on, others))).clamp(min=0)
         offers[:, END] = 0
-        scores = (styled + self.guidance * offers.minimum(owed[:, None]) * (owed[:, None] > 0)).clamp(max=0)
+        scores = (styled + self.guidance * offers.minimum(owed[:, None].clamp(min=0))).clamp(max=0)
         scores[:, END] -= BARRED * (owed > 0)
-        return scores, {**after, **_marked(plain_after), "owed": owed, "offers": offers}
+        return scores, {**_joined([after for _, after in read]), "owed": owed, "offers": offers}
 
 
 def is_styled(voice: Tensor) -> Tensor:
@@ -60,5 +59,9 @@ def _if_going_on(log_p: Tensor) -> Tensor:
     return log_p - (-log_p[:, END, None].expm1()).clamp(min=1e-6).log()
 
 
-def _marked(state: Tensors) -> Tensors:
-    return {f"plain {name}": tensor for name, tensor in state.items()}
+def _joined(states: list[Tensors]) -> Tensors:
+    return {f"{turn} {name}": tensor for turn, state in enumerate(states) for name, tensor in state.items()}
+
+
+def _part(state: Tensors, turn: int) -> Tensors:
+    return {name[2:]: tensor for name, tensor in state.items() if name.startswith(f"{turn} ")}

@@ -103,9 +103,9 @@ def _identities(photos: Sequence[Photo]) -> list[str]:
 
 
 @cache
-def _learned(data: Dataset, controls: tuple[str, ...]) -> str:
+def _learned(data: Dataset, controls: tuple[str, ...], voices: tuple[str, ...]) -> str:
     """A key for the captions that a model learns, with their voices and graphs."""
-    captions = [caption for photo in data.train + data.val for caption in photo.captions]
+    captions = [caption for photo in data.train + data.val for caption in photo.captions if caption.voice in voices]
     return key(_words(data), _digest(caption_controls(captions, ("voice", *controls), data.language)))
 
 
@@ -134,7 +134,7 @@ def weights_folder(run: Run) -> Path:
     data = dataset(run)
     decisive: list[Any] = [
         [_identities(split) for split in (data.train, data.val)],
-        _learned(data, model_class(run.model.name).controls),
+        _learned(data, model_class(run.model.name).controls, tuple(run.training.voices or data.voices)),
         plain(run.data),
         plain(run.features),
         {role: extractor.recipe() for role, extractor in extractors(run).items()},
