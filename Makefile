@@ -33,6 +33,10 @@ report: setup
 lab: setup
 	$(BIN)/jupyter lab notebooks
 
+# The recorded report, unless the command line names another profile.
+book: setup
+	$(BIN)/python -m captionlab.report.book "$(if $(filter command line,$(origin PROFILE)),$(PROFILE),recorded)" book
+
 bench: setup
 	$(BIN)/python benchmarks/run.py
 
