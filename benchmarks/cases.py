@@ -75,6 +75,7 @@ def model(name: str, size: str) -> Row:
     import torch
 
     from captionlab import hardware
+    from captionlab.data.graphs import WHOLE, Graph, graph_array
     from captionlab.data.vocabulary import END
     from captionlab.engine.decode import decode
     from captionlab.engine.optimiser import Optimiser
@@ -100,7 +101,10 @@ def model(name: str, size: str) -> Row:
         "scores": (100,),
         "attributes": (300,),
     }
-    images = {part: torch.rand(count, *shapes[part], device=hardware.device()).sort().values for part in network.inputs}
+    graph = Graph(dict.fromkeys("abc", WHOLE), {"a": 2}, [("a", "b"), ("b", "c")])
+    controls = {"voice": torch.zeros(count), "graph": torch.from_numpy(graph_array([graph] * count))}
+    made_up = {part: torch.rand(count, *shape).sort().values for part, shape in shapes.items()} | controls
+    images = {part: made_up[part].to(hardware.device()) for part in network.inputs}
     image = torch.arange(count, device=hardware.device()).repeat_interleave(5)
 
     optimiser = Optimiser(network, Training(rate=1e-5))
@@ -178,11 +182,11 @@ def store(photos: int) -> Row:
 
 
 def _fill_sparsely(folder: Path, files: list[Path]) -> None:
-    from captionlab.data.images import digest
+    from captionlab.data.images import digests
     from captionlab.storage import write_json
 
     write_json(folder / "store.json", {"shapes": {"grid": [49, 2048]}})
-    (folder / "photos.txt").write_text("".join(f"{digest(file)}\n" for file in files))
+    (folder / "photos.txt").write_text("".join(f"{name}\n" for name in digests(files)))
     with (folder / "grid.f16").open("wb") as rows:
         rows.truncate(len(files) * 49 * 2048 * 2)
 
@@ -195,8 +199,8 @@ def _models() -> list[tuple]:
 
 SECTIONS: dict[str, tuple[Callable[..., Row], list[tuple]]] = {
     "machine": (matrix_product, [("float32",), ("bfloat16",)]),
-    "extraction": (extraction, [("resnet50",), ("dinov2",), ("detr",)]),
+    "extraction": (extraction, [("resnet50",), ("dinov2",), ("dinov2_base",), ("detr",)]),
     "models": (model, _models()),
     "scoring": (scoring, [(100,), (1000,), (5000,)]),
-    "store": (store, [(8000,), (80_000,)]),
+    "store": (store, [(8000,), (123_287,)]),
 }

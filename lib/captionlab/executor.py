@@ -21,8 +21,8 @@ class InProcess(Executor):
         future.set_result(task(*arguments, **options))
         return future
 
-    def map(self, task: Callable[..., Any], *iterables: Iterable[Any], **_: Any) -> Iterator[Any]:
-        return map(task, *iterables)
+    def map(self, fn: Callable[..., Any], *iterables: Iterable[Any], **_: Any) -> Iterator[Any]:
+        return map(fn, *iterables)
 
 
 class Cluster(Executor):

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 from functools import partial
 
@@ -52,7 +53,7 @@ def test_train_then_caption_then_score(model, data, tmp_path, capsys):
         main(["caption", *(str(tmp_path / "my photos" / name) for name in tested), "--model", str(out), "--json"]) == 0
     )
     (tmp_path / "captions.json").write_text(written := capsys.readouterr().out, encoding="utf-8")
-    assert all(row["caption"].startswith("图中") and " " not in row["caption"] for row in json.loads(written))
+    assert all(re.fullmatch("[\u4e00-\u9fff]+", row["caption"]) for row in json.loads(written))
     assert main(["score", str(tmp_path / "captions.json"), data[1], "--json"]) == 0
     assert json.loads(capsys.readouterr().out) == pytest.approx(json.loads((out / "run.json").read_text())["scores"])
 
@@ -66,6 +67,13 @@ def test_a_folder_that_holds_other_work_is_never_overwritten(data, tmp_path, cap
         assert main([*command, *words]) == 1
         assert "already holds other work" in capsys.readouterr().err
     assert {file: file.read_bytes() for file in tmp_path.rglob("*.*")} == before
+
+
+def test_an_overlong_caption_is_refused_before_training(data, tmp_path, capsys):
+    with (tmp_path / "captions.csv").open("a", encoding="utf-8") as file:
+        file.writelines(f"{'圆' * 301};scene_{number:05d}.png\n" for number in range(10))
+    assert main(["train", *data, "--out", str(tmp_path / "model")]) == 1
+    assert "has 301 tokens, and training takes 300" in capsys.readouterr().err
 
 
 def test_a_missing_photo_is_named_before_anything_is_written(data, tmp_path, capsys):

@@ -11,6 +11,7 @@ import torch
 
 import captionlab
 from captionlab import models
+from captionlab.data.catalogue import load_dataset
 from captionlab.data.records import Caption, Photo
 from captionlab.engine import decode, train
 from captionlab.engine.optimiser import Optimiser
@@ -18,20 +19,16 @@ from captionlab.engine.settings import Decoding, Training
 from captionlab.engine.task import Captioning
 from captionlab.errors import CaptionlabError
 from captionlab.experiments import runs
-from captionlab.experiments.lab import Lab
+from captionlab.experiments.lab import Lab, paper_of_model
 from captionlab.experiments.records import Record
 from captionlab.experiments.settings import Data
 
-PAPERS = {
-    "object_features": ["detector"],
-    "vimeta": ["concepts"],
-    "attribute_bilstm": ["attributes"],
-    "geometric": ["detector"],
-}
+PAPERS = ["object_features", "vimeta", "attribute_bilstm", "picfcs", "geometric", "captionlab"]
 
 
 def paper_run(paper):
-    return Lab("smoke", paper).system(paper, paper, PAPERS[paper])
+    lab = Lab("smoke", paper_of_model(paper))
+    return lab.scored(lab.full(paper), "factual")
 
 
 @pytest.fixture
@@ -91,10 +88,14 @@ def test_a_models_key_follows_its_code_and_its_layers_but_not_its_comments(tmp_p
 @pytest.mark.parametrize("paper", PAPERS)
 def test_test_captions_change_no_prediction(paper, tmp_path, monkeypatch):
     run = paper_run(paper)
-    honest, data = runs.perform(run), runs.dataset(run)
-    altered = replace(data, test=tuple(Photo(photo.path, (Caption("zebra قطار"),)) for photo in data.test))
+    honest = runs.perform(run)
+
+    def altered(*arguments):
+        data = load_dataset(*arguments)
+        return replace(data, test=tuple(Photo(photo.path, (Caption("zebra قطار"),)) for photo in data.test))
+
     monkeypatch.setenv("CAPTIONLAB_CACHE", str(tmp_path))  # so that everything is fitted and trained again
-    monkeypatch.setattr(runs, "load_dataset", lambda *_: altered)
+    monkeypatch.setattr(runs, "load_dataset", altered)
     again = runs.perform(run)
     assert again.predictions == honest.predictions
     assert again.curve[0]["validation loss"] == honest.curve[0]["validation loss"]
@@ -136,6 +137,24 @@ def test_a_record_survives_the_disk_and_has_the_public_fields(run, tmp_path):
     assert json.loads((tmp_path / "predictions.json").read_text())[0].keys() == {"image_id", "caption"}
 
 
+def test_no_run_is_scored_on_photos_that_it_was_validated_on(miniature_root, monkeypatch):
+    monkeypatch.setenv("CAPTIONLAB_DATA", str(miniature_root))
+    run = replace(paper_run("object_features"), data=Data("flickr8k", min_count=1), scored_on="flickrstyle_romantic")
+    with pytest.raises(CaptionlabError, match="test split of flickrstyle_romantic, and in another of flickr8k"):
+        runs.perform(run)
+
+
+def test_a_model_has_the_voices_that_it_was_trained_in():
+    lab = Lab("smoke", "picfcs")
+    first, photo = lab.full("picfcs"), lab.showcase()[0]
+    with pytest.raises(CaptionlabError, match="writes factual en; not romantic"):
+        lab.trained(first).caption([photo], style="romantic")
+    before, after = lab.trained(first), lab.trained(lab.stage(first, "styled", "factors"))
+    assert after.voices == ("factual", "romantic", "humorous")
+    assert before.explain(photo) == after.explain(photo)  # only the style factors were trained
+    assert after.explain(photo) != after.speaking(style="romantic").explain(photo)
+
+
 def test_mistakes_in_a_run_name_the_nearest_choice():
     lab = Lab("smoke", "object_features")
     with pytest.raises(CaptionlabError, match="Did you mean 'width'"):
@@ -147,7 +166,7 @@ def test_mistakes_in_a_run_name_the_nearest_choice():
 @pytest.mark.slow
 @pytest.mark.parametrize("name", sorted(set(models.NAMES) - {"lstm_a"}))  # which only `geometric` can feed
 def test_self_critical_training_raises_the_reward_of_any_model(name):
-    uses = [] if name == "attribute_bilstm" else PAPERS.get(name, [])
+    uses = ["concepts"] if name == "vimeta" else ["detector"]
     run = Lab("smoke", "vimeta" if name == "vimeta" else "object_features").system(name, name, uses, width=48)
     run = replace(run, data=replace(run.data, photos=100), training=Training(6, 8, rate=5e-3))
     model, data, how = runs.trained(run), runs.dataset(run), Training(rate=2e-3, samples=8)

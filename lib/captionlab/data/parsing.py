@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 
 from captionlab.data.graphs import WHOLE, Graph, enclosing
-from captionlab.data.records import Caption, Dataset, Photo, Phrase
+from captionlab.data.records import Box, Caption, Dataset, Photo, Phrase
 from captionlab.data.text import spelled_words
 
 TRAINING_NODES = 10
@@ -44,7 +44,8 @@ def caption_graph(caption: Caption, language: str = "en", nodes: int = TRAINING_
     After a verb, the subject is the first phrase: in "a girl in a hat climbs a rock" it is not the hat that climbs.
     """
     words, position = spelled_words(caption.text, language), 0
-    objects, attributes, relations = {}, {}, []
+    objects: dict[str, Box] = {}
+    attributes, relations = {}, []
     for phrase in caption.phrases:
         own = spelled_words(phrase.text, language)
         start = next((at for at in range(position, len(words)) if words[at : at + len(own)] == own), None)

@@ -174,7 +174,9 @@ class Pipeline:
         To ask several things of one photo, extract it once and pass its `inputs([photo])`.
         """
         images = photo if isinstance(photo, dict) else self.inputs([photo])
-        images = images | {name: to_tensor(array) for name, array in self._controls(1, graph and [graph]).items()}
+        images = images | {
+            name: to_tensor(array) for name, array in self._controls(1, [graph] if graph else None).items()
+        }
         [found] = decode(self.network, images, self.how)
         [weights] = attention_behind(self.network, images, [found])
         return self.vocabulary.decode(found.words), weights.double().numpy().round(4).tolist()
@@ -195,7 +197,8 @@ class Pipeline:
             return error
 
     def _extract(self, photos: list[Pictures]) -> Tensors:
-        images, sources = {}, self.sources
+        images: Tensors = {}
+        sources = self.sources
         if set(PAIR) & set(self.network.inputs):
             raise CaptionlabError("This model describes two given boxes, and cannot caption a plain photo.")
         for extractor in dict.fromkeys(sources.values()):

@@ -75,16 +75,13 @@ def describe(parts: dict[str, dict[str, Any]]) -> list[str]:
     trained = set()
     for row in _recorded_runs(PROJECT / "reports" / "recorded" / "runs.csv"):
         system, _, seed, *_ = row["run"].split(".")
-        if (own := parts.get(row["part"])) and row["weights"] not in trained and int(seed[4:]) < own["seeds"]:
+        if row["part"] in parts and row["weights"] not in trained and int(seed[4:]) < parts[row["part"]]["seeds"]:
             trained.add(row["weights"])
-            cost = (
-                float(row["minutes"])
-                * _work(own, row["model"])
-                / _work(settings_for("flickr8k", row["part"]), row["model"])
-            )
+            own, recorded = parts[row["part"]], settings_for("flickr8k", row["part"])
+            cost = float(row["minutes"]) * _work(own, row["model"]) / _work(recorded, row["model"])
             lines.append(f"run       {row['paper']}  {system} on {own['data']['name']}, {seed}  {cost:,.1f} min")
             minutes += cost
-    total = f"From an empty cache: {len(trained)} runs, roughly {minutes / 60:,.1f} hours of one CPU core and {gigabytes:,.1f} GB."
+    total = f"{len(trained)} runs; from an empty cache, roughly {minutes / 60:,.1f} core-hours and {gigabytes:,.1f} GB."
     return [*lines, total]
 
 

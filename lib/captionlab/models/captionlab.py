@@ -73,7 +73,7 @@ class Captionlab(Captioner):
         return {"prompt": self.voices(controls["voice"].long()) + memory["photo"][captions.owner]}
 
     def forward(self, tokens: Tokens, memory: Tensors, state: Tensors) -> tuple[Tensor, Tensors]:
-        words = F.embedding(tokens.ids, self.output.weight) * self.output.in_features**0.5
+        words = F.embedding(tokens.ids, self.output.weight) * self.output.in_features**0.5  # type: ignore[arg-type, operator]
         if self.training and self.hidden_words:
             words = words * (torch.rand(len(words), 1, device=words.device) >= self.hidden_words)
         vectors, after = self.decoder(tokens, memory, state, words + state["prompt"].index_select(0, tokens.caption))

@@ -129,7 +129,7 @@ class Picfcs(Recurrent):
         return self.drop(self.norm(hl)), state
 
     def read(self, tokens: Tokens, memory: Tensors) -> Tensor:
-        return self.from_word(self.drop(F.embedding(tokens.ids, self.output.weight) * self.width**0.5))
+        return self.from_word(self.drop(F.embedding(tokens.ids, self.output.weight) * self.width**0.5))  # type: ignore[arg-type]
 
     def step(self, x: Tensor, memory: Tensors, captions: Groups, state: Tensors) -> tuple[Tensor, Tensors]:
         states = self.from_states(torch.cat([state["hl"], state["ha"]], 1))

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import compress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from filelock import FileLock
@@ -31,6 +32,10 @@ class Store:
         self.extractor = extractor
         self.folder = cache_root() / "features" / key(extractor.recipe())
         self.folder.mkdir(parents=True, exist_ok=True)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A worker is sent a new copy of the extractor with each shard. The first copy has read the weights."""
+        self.extractor, self.folder = _first_copy(state["extractor"]), state["folder"]
 
     def rows(self, photos: Sequence[Path]) -> np.ndarray:
         """Each photo's row in `arrays()`, after extracting those that are not there yet."""
@@ -66,7 +71,7 @@ class Store:
         """One task. Another process that wants the same shard waits here, and then finds it done."""
         with FileLock(self.folder / "locks" / key(list(shard))):
             if shard.keys() - self._index().keys():
-                arrays = _loaded(self.extractor)(list(shard.values()))
+                arrays = self.extractor(list(shard.values()))
                 with FileLock(self.folder / "lock"):
                     index = self._index()
                     new = [name not in index for name in shard]
@@ -84,8 +89,7 @@ class Store:
 
 
 @lru_cache(maxsize=4)
-def _loaded(extractor: Extractor) -> Extractor:
-    """A worker gets a new copy of the recipe with each shard. The first copy has the weights."""
+def _first_copy(extractor: Extractor) -> Extractor:
     return extractor
 
 
