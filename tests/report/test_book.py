@@ -1,10 +1,12 @@
 """The book is whole, and needs no network."""
 
+import re
 from urllib.parse import urlsplit
 
 import nbformat
 import pytest
 from bs4 import BeautifulSoup
+from fontTools.ttLib import TTFont
 
 from captionlab.errors import CaptionlabError
 from captionlab.experiments.lab import RECORDED
@@ -32,6 +34,12 @@ def test_every_link_and_picture_is_in_the_book(pages):
                 target = (page.parent / address.path).resolve() if address.path else page
                 assert target.is_file(), (page, address)
                 assert not address.fragment or pages[target].find(id=address.fragment), (page, address)
+
+
+def test_the_font_that_draws_root_signs_travels_with_the_book(pages):
+    [site] = [page.parent for page in pages if page.name == "index.html"]
+    [font] = re.findall(r"url\((.*?)\)", (site / "book.css").read_text())
+    assert "MATH" in TTFont(site / font, lazy=False)
 
 
 def test_next_leads_through_every_notebook_in_order_and_previous_leads_back(pages):

@@ -6,6 +6,7 @@ Equations become MathML, which browsers draw themselves, so the pages hold no sc
 import re
 import shutil
 import sys
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -41,23 +42,27 @@ _PAGE = Template(
 """,
     autoescape=True,
 )
+_FONT = files("ziamath") / "fonts" / "STIXTwoMath-Regular.ttf"  # without a maths font, Chromium drops root signs
 _STYLE = """
 body { max-width: 62rem; margin: auto; padding: 0 1rem; font: 1rem/1.55 system-ui, sans-serif; color: #222; }
 a { color: #0065a0; }
 nav { display: grid; grid-template-columns: 1fr auto 1fr; gap: 1rem; margin: 1.5rem 0; }
 nav :last-child { text-align: right; }
 img { max-width: 100%; height: auto; }
-pre { margin: 0; padding: 0.6rem; overflow-x: auto; font-size: 0.8rem; }
+pre { margin: 0; padding: 0.6rem; white-space: pre-wrap; overflow-wrap: anywhere; font-size: 0.8rem; }
 .input, .output_area { margin: 0.8rem 0; }
-table { display: block; overflow-x: auto; border-collapse: collapse; font-size: 0.85rem; }
-th, td { padding: 0.25rem 0.5rem; border-bottom: 1px solid #ddd; text-align: start; unicode-bidi: plaintext; }
-math { font-size: 1.1em; }
+table { display: block; overflow-x: auto; border: 0; border-collapse: collapse; font-size: 0.85rem; }
+th, td { padding: 0.25rem 0.5rem; border: 0; border-bottom: 1px solid #ddd; text-align: start; }
+td { unicode-bidi: plaintext; }  /* Arabic runs right to left */
+@font-face { font-family: "Book Math"; src: url(math.ttf); }
+math { font-family: "Book Math", math; font-size: 1.15em; }
 .math.block { margin: 1rem 0; overflow: auto hidden; padding: 0.3rem 0; }
 """
 
 
 def _mathml(latex: str, options: dict[str, Any]) -> str:
-    return convert(latex, display="block" if options["display_mode"] else "inline")
+    mathml = convert(latex, display="block" if options["display_mode"] else "inline")
+    return re.sub("<mi>(log|ln)</mi>", r'<mo lspace="0.15em" rspace="0.15em">\1</mo>', mathml)  # or it reads "logp"
 
 
 def _markdown(text: str) -> str:
@@ -92,6 +97,7 @@ def build(report: Path, site: Path) -> Path:
     if (report / "figures").is_dir():
         shutil.copytree(report / "figures", site / "figures", dirs_exist_ok=True)
     (site / "book.css").write_text(_STYLE + HtmlFormatter().get_style_defs(".highlight"), encoding="utf-8")
+    (site / "math.ttf").write_bytes(_FONT.read_bytes())
     return site / "index.html"
 
 
