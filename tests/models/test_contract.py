@@ -1,21 +1,29 @@
-"""Every model keeps the contract. A new model joins by adding a line to CASES."""
+"""Every model keeps the contract. One without a line in CASES is tried with its default options."""
 
+import inspect
+import re
+import sys
+
+import pandas as pd
 import pytest
 import torch
 import torch.nn.functional as F
 
-from captionlab import hardware
+from captionlab import hardware, models
 from captionlab.data.graphs import Graph, graph_array
 from captionlab.data.vocabulary import END, START, UNKNOWN
 from captionlab.engine.decode import candidates, decode
 from captionlab.engine.optimiser import Optimiser
 from captionlab.engine.settings import Decoding, Training
 from captionlab.engine.train import step
+from captionlab.experiments import settings
 from captionlab.models import NAMES, model_class
 from captionlab.models.captioner import Batch, take
 from captionlab.models.layers.packing import Groups, Tokens, pack
+from captionlab.paths import PROJECT
 
 WORDS, CHANNELS = 13, 32
+SMALL = {"width": 16, "dropout": 0.0}
 CENTRES = torch.randn(5, CHANNELS, generator=torch.Generator().manual_seed(1))
 VIMETA = {"centres": CENTRES, "inner": 24, "layers": 2, "heads": 2}
 GEOMETRIC = {"inner": 24, "layers": 2, "heads": 2}
@@ -46,6 +54,7 @@ CASES = [
     ("vimeta", VIMETA),
     ("vimeta", {**VIMETA, "encoders": ["shuffled_concepts", "concept_tokens", "cells"], "vit_style": False}),
 ]
+CASES += [(name, {}) for name in NAMES if name not in dict(CASES)]
 CAPTIONS = [[3, 4, 5], [6], [7, 8, 9, 10, 11], [4, 4], [12, 3, 5]]
 BOXES = {"a": (0.1, 0.1, 0.5, 0.6), "b": (0.4, 0.3, 1.0, 0.9), "c": (0.0, 0.7, 0.3, 1.0)}
 GRAPHS = [Graph(BOXES, {"a": 2}, [("a", "b"), ("c", "a")]), Graph({"a": BOXES["a"]}), Graph(BOXES, {"c": 1})]
@@ -55,7 +64,9 @@ IMAGE = torch.tensor([0, 0, 2, 1, 2])
 @pytest.fixture(params=CASES, ids=[name for name, _ in CASES])
 def model(request):
     name, options = request.param
-    return model_class(name)(WORDS, CHANNELS, width=16, dropout=0.0, **options).eval()
+    constructor = model_class(name)
+    small = {key: value for key, value in SMALL.items() if key in inspect.signature(constructor).parameters}
+    return constructor(WORDS, CHANNELS, **small, **options).eval()
 
 
 @pytest.fixture
@@ -93,10 +104,6 @@ def packed(model, images, captions, direction):
     state = decoder.begin(memory, tokens.captions, model.asked(images, tokens.captions.owner))
     scores = decoder.output(decoder(tokens, memory, state)[0])
     return [scores[caption == index] for index in range(len(captions))]
-
-
-def test_every_model_has_a_case():
-    assert {name for name, _ in CASES} == set(NAMES)
 
 
 def test_a_packed_batch_gives_the_plain_loops_scores(model, images):
@@ -159,3 +166,20 @@ def test_it_learns_to_tell_images_apart(model, images, precision, monkeypatch):
         step(model.train(), [batch], optimiser)
     with hardware.mixed_precision():
         assert [found.words for found in decode(model.eval(), images, Decoding())] == CAPTIONS[:3]
+
+
+def test_the_guides_model_and_notebook_keep_the_contract_and_reach_the_report(tmp_path, monkeypatch, request):
+    guide = (PROJECT / "docs/adding-a-paper.md").read_text(encoding="utf-8")
+    source, parameters, experiment = re.findall(r"(?s)```python\n(.*?)```", guide)
+    (tmp_path / "glance.py").write_text(source)
+    monkeypatch.setattr(models, "__path__", [str(tmp_path), *models.__path__])
+    for module in (models, settings):
+        monkeypatch.setattr(module, "NAMES", [*NAMES, "glance"])
+    request.addfinalizer(lambda: sys.modules.pop("captionlab.models.glance", None))
+    monkeypatch.setenv("CAPTIONLAB_REPORTS", str(tmp_path))
+
+    toy = model_class("glance")(WORDS, CHANNELS).eval()
+    test_loss_and_gradients_are_the_plain_loops(toy, {"pooled": torch.randn(3, CHANNELS)})
+    exec(parameters.replace('"demo"', '"smoke"') + experiment, {})
+    [file] = pd.read_csv(tmp_path / "smoke/manifest.csv").query("item == 'Table 1'")["file"]
+    assert pd.read_csv(tmp_path / "smoke" / file)["CIDEr-D"].nunique() == 2
