@@ -84,10 +84,22 @@ def test_grounding_finds_the_boxes_that_were_taken_away():
     assert np.mean([true.phrases == found.phrases for true, found in pairs]) > 0.8  # two of one kind can be swapped
 
 
+def test_a_styled_caption_takes_the_boxes_of_its_photos_other_captions():
+    data = load_dataset("scenes", 40)
+    mixed = recaption(
+        data, "mixed", lambda photo: [photo.captions[0], Caption(f"{photo.references[0]} to meet a lover")]
+    )
+    for photo in ground(mixed, [[]] * 40).train:
+        marked, borrowed = ({phrase.text for phrase in one.phrases} for one in photo.captions)
+        assert marked == borrowed
+        assert {one.boxes for one in photo.captions[1].phrases} <= {one.boxes for one in photo.captions[0].phrases}
+
+
 def test_graphs_from_detections_start_at_the_most_prominent_and_need_none():
     found = prominent(np.array([B, A, C, (0.5, 0.5, 0.5, 0.6)]), np.arange(4), np.array([0.99, 0.9, 0.1, 0.9]))
     assert found == [(1, A), (0, B)]
-    assert list(automatic_graph(found).objects.values()) == [A, B, WHOLE]
+    assert list(automatic_graph(found, objects=2).objects.values()) == [A, B, (0, 0.5, 1, 1)]
+    assert automatic_graph([(1, A), (1, C), (1, B)]).objects["object 1"] == (0.1, 0.1, 1, 1)  # B is too small to join
     assert automatic_graph([], scene=False).objects == {"object 1": WHOLE}
     firsts = {sampled_graph(found, Random(seed)).objects["object 1"] for seed in range(20)}
     assert firsts == {A, B}

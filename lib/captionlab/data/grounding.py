@@ -8,7 +8,7 @@ from random import Random
 
 import numpy as np
 
-from captionlab.data.graphs import WHOLE, Graph
+from captionlab.data.graphs import WHOLE, Graph, enclosing
 from captionlab.data.parsing import find_phrases
 from captionlab.data.records import Box, Caption, Dataset, Photo, Phrase
 from captionlab.data.text import spelled_words
@@ -17,6 +17,7 @@ from captionlab.data.voices import recaption
 Detections = list[tuple[int, Box]]
 """A photo's objects, each a label and a box, the most prominent first."""
 
+_LOWER_HALF: Box = (0.0, 0.5, 1.0, 1.0)
 _GROUND: Box = (0.0, 0.7, 1.0, 1.0)
 _BACKGROUND: Box = (0.0, 0.0, 1.0, 0.3)
 
@@ -29,15 +30,29 @@ def prominent(boxes: np.ndarray, labels: np.ndarray, scores: np.ndarray, thresho
     return [(int(labels[index]), tuple(boxes[index].tolist())) for index in ranked]
 
 
-def automatic_graph(found: Detections, objects: int = 2, attributes: int = 1, scene: bool = True) -> Graph:
-    """The most prominent objects in a chain of relations. With `scene`, the first is also related to its setting."""
+def automatic_graph(found: Detections, objects: int = 1, attributes: int = 1, scene: bool = True) -> Graph:
+    """The most prominent objects in a chain of relations.
+
+    `scene` is for real photos. Others of the first object's kind and of like size join it, as in "two dogs", and
+    it is also related to its setting, for which the lower half of the photo stands.
+    """
+    found = _grouped(found) if scene and found else found
     boxes = {f"object {rank + 1}": box for rank, (_, box) in enumerate(found[:objects])} or {"object 1": WHOLE}
-    relations = list(pairwise(boxes))
-    described = dict.fromkeys(boxes, attributes)
+    relations, described = list(pairwise(boxes)), dict.fromkeys(boxes, attributes)
     if scene:
-        boxes["scene"] = WHOLE
-        relations.append(("object 1", "scene"))
+        boxes["setting"] = _LOWER_HALF
+        relations.append(("object 1", "setting"))
     return Graph(boxes, described, relations)
+
+
+def _grouped(found: Detections) -> Detections:
+    kind, first = found[0]
+    alike = [box for label, box in found if label == kind and _area(box) > 0.35 * _area(first)]
+    return [(kind, enclosing(alike)), *((label, box) for label, box in found if box not in alike)]
+
+
+def _area(box: Box) -> float:
+    return (box[2] - box[0]) * (box[3] - box[1])
 
 
 def sampled_graph(found: Detections, rng: Random, scene: bool = True) -> Graph:

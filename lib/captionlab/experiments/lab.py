@@ -114,9 +114,17 @@ class Lab:
         return replace(system, scored_on=self.scored_on[on])
 
     def stage(self, first: Run, name: str, settings: str, **changes: Any) -> Run:
-        """A run that goes on from the weights of `first`, with the profile's training of that name."""
+        """A run that goes on from the weights of `first`, with the profile's training of that name.
+
+        The profile's NAME_decoding, if it has one, changes how that stage writes.
+        """
+        decoding = replace(first.decoding, **self.settings.get(f"{settings}_decoding", {}))
         return replace(
-            first, system=name, start_from=first, training=Training(**{**self.settings[settings], **changes})
+            first,
+            system=name,
+            start_from=first,
+            decoding=decoding,
+            training=Training(**{**self.settings[settings], **changes}),
         )
 
     def attributes(self) -> Attributes:

@@ -1,5 +1,6 @@
 """Run the notebooks in order with papermill. Every name is checked before a kernel starts."""
 
+import logging
 import os
 import re
 import sys
@@ -83,15 +84,16 @@ def execute_all(notebooks: Sequence[Path], profile: str, parameters: dict[str, A
 
     Tiny models gain little from a second thread, so their profiles give each paper a core instead.
     """
-    papers = [list(own) for _, own in groupby(notebooks, paper_of)]
+    last = [notebook for notebook in notebooks if notebook.stem.endswith("_verdict")]
+    first = [notebook for notebook in notebooks if notebook not in last]
+    papers = [list(own) for _, own in groupby(first, paper_of)]
     run = partial(_execute_each, profile=profile, parameters=parameters)
     cores = min(4, os.cpu_count() or 1, len(papers))  # each kernel holds about a gigabyte
     if cores == 1 or not profiles.profile_settings(profile).get("side_by_side"):
-        return run(notebooks)
-    last = [notebook for notebook in notebooks if notebook.stem.endswith("_verdict")]
+        return run(first + last)
     quiet = {"OMP_NUM_THREADS": "1", "TQDM_DISABLE": "1"}
     with ProcessPoolExecutor(cores, get_context("spawn"), _set_environment, (quiet,)) as pool:
-        list(pool.map(run, ([one for one in own if one not in last] for own in papers)))
+        list(pool.map(run, papers))
     run(last)
 
 
@@ -117,6 +119,7 @@ def execute(notebook: Path, profile: str, parameters: dict[str, Any]) -> Path:
     own = {key: value for key, value in parameters.items() if key in _declared(notebook)}
     os.environ.update(roots(), JUPYTER_PREFER_ENV_PATH="1")
 
+    logging.getLogger("papermill").setLevel(logging.ERROR)  # it cannot parse `str | None`, and warns of such names
     began = time.perf_counter()
     print(f"{name} ...", file=sys.stderr, flush=True)
     try:

@@ -43,6 +43,8 @@ _COLOURS = {
     "picfcs": "#117733",
     "picfcs_factual": "#44aa99",
     "picfcs_factors_only": "#999933",
+    "picfcs_unguided": "#0072b2",
+    "picfcs_professional": "#999999",
     "same_nodes": "#e69f00",
     "style_nic": "#8c564b",
     "stylenet": "#332288",
