@@ -19,11 +19,12 @@ FILES = {
     "yolo": "yolo26m.pt",
 }
 REPOSITORIES = {
+    "resnet50": "timm/resnet50.a1_in1k",
     "resnet101": "timm/resnet101.a1_in1k",
     "clip": "sentence-transformers/clip-ViT-B-32",
     "clip_text": "sentence-transformers/clip-ViT-B-32-multilingual-v1",
 }
-PAPERS = ("resnet101", "clip", "clip_text", "faster_rcnn", "yolov4", "xception")
+PAPERS = ("resnet50", "resnet101", "clip", "clip_text", "faster_rcnn", "yolov4", "xception")
 
 
 def install(target, folder, names=PAPERS):
@@ -137,15 +138,19 @@ def yolo(file):
     model.save(file)
 
 
-def resnet101(folder):
+def resnet101(folder, name="resnet101"):
     """A timm repository, with one block a stage and the real widths."""
     import timm
     import torch
 
     torch.manual_seed(0)
     shallow = {"layers": [1, 1, 1, 1]}
-    network = timm.create_model("resnet101.a1_in1k", **shallow)
+    network = timm.create_model(f"{name}.a1_in1k", **shallow)
     timm.models.save_for_hf(network, folder, model_args=shallow, safe_serialization=True)
+
+
+def resnet50(folder):
+    resnet101(folder, "resnet50")
 
 
 def clip(folder):

@@ -1,4 +1,4 @@
-"""Every notebook under the `paper` profile: official layouts, the papers' backbones on random weights, one step a run."""
+"""Every notebook under the `paper` profile: official layouts, random weights in real formats, one step a run."""
 
 import pandas as pd
 import pytest
@@ -12,7 +12,7 @@ from captionlab.storage import read_json
 
 @pytest.mark.slow
 def test_every_notebook_runs_on_miniature_data(miniature_root, tmp_path, monkeypatch):
-    random_backbones.install(monkeypatch, tmp_path, (*random_backbones.PAPERS, "resnet50"))
+    random_backbones.install(monkeypatch, tmp_path)
     monkeypatch.setenv("CAPTIONLAB_DATA", str(miniature_root))
     assert main(["reproduce", "--profile", "paper_smoke"]) == 0
 
