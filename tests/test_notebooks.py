@@ -55,7 +55,7 @@ def test_smoke_makes_every_numbered_item_and_every_claim(paper):
 def test_the_committed_tables_are_rebuilt_from_the_records_alone(tmp_path, monkeypatch, empty_cache):
     monkeypatch.setenv("CAPTIONLAB_DATA", str(tmp_path / "no data"))
     assert main(["reproduce", "--profile", "recorded"]) == 0
-    committed = [*RECORDED.glob("tables/*.md"), RECORDED / "README.md"]
+    committed = [*RECORDED.glob("tables/*.md"), RECORDED / "README.md", RECORDED / "runs.csv"]
     for file in committed:
         assert (reports_root() / "recorded" / file.relative_to(RECORDED)).read_text() == file.read_text(), file.name
     assert not (tmp_path / "no data").exists()
@@ -80,6 +80,23 @@ def test_a_mistake_stops_before_any_kernel_starts(words, message, capsys, monkey
     assert main(["reproduce", *words]) == 1
     [line] = capsys.readouterr().err.splitlines()
     assert message in line
+
+
+def test_a_dry_run_lists_downloads_and_runs_and_writes_nothing(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("CAPTIONLAB_REPORTS", str(tmp_path / "reports"))
+    assert main(["reproduce", "--profile", "paper", "--data", str(tmp_path / "data"), "--dry-run"]) == 0
+    plan = capsys.readouterr().out
+    for expected in ("train2014.zip", "yolov4.weights", "xception  123,287 photos", "cnn_only on coco, seed2", " GB."):
+        assert expected in plan
+    assert not any(tmp_path.iterdir())
+
+
+def test_a_report_never_takes_a_folder_of_other_work(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("CAPTIONLAB_REPORTS", str(tmp_path))
+    (tmp_path / "demo").mkdir()
+    (tmp_path / "demo" / "README.md").write_text("mine")
+    assert main(["reproduce"]) == 1
+    assert "holds other work" in capsys.readouterr().err and (tmp_path / "demo" / "README.md").read_text() == "mine"
 
 
 def test_a_failure_names_the_notebook_and_the_cause(tmp_path, monkeypatch):

@@ -9,6 +9,8 @@ from captionlab.data.catalogue import load_dataset
 from captionlab.experiments.lab import RECORDED
 from captionlab.experiments.records import Record
 from captionlab.paths import PROJECT
+from captionlab.pretrained import FOLDER, NAMES
+from captionlab.report.summary import headline
 
 
 @pytest.mark.usefixtures("real_data")
@@ -22,6 +24,16 @@ def test_every_recorded_score_recomputes_from_its_predictions():
         scores = score(record.predictions, references, data.language)
         assert scores == pytest.approx({name: record.scores[name] for name in scores}), record
         assert re.fullmatch("[0-9a-f]{40}", record.commit), record
+
+
+def test_the_readmes_table_is_that_of_the_records():
+    readme = (PROJECT / "README.md").read_text(encoding="utf-8")
+    assert headline(RECORDED) in readme
+
+
+def test_the_executed_notebooks_and_the_shipped_models_stay_small():
+    assert sum(file.stat().st_size for file in RECORDED.rglob("*.ipynb")) < 15e6
+    assert max(sum(file.stat().st_size for file in (FOLDER / name).iterdir()) for name in NAMES) < 14e6
 
 
 def test_conda_installs_the_pinned_pytorch():

@@ -13,6 +13,9 @@ from captionlab.data import catalogue, sources
 from captionlab.data.own import is_own
 from captionlab.experiments.profiles import settings_for
 from captionlab.paths import PROJECT, data_root
+from captionlab.vision.detectors import DETECTORS
+from captionlab.vision.encoders import ENCODERS
+from captionlab.vision.released import Released
 
 _PHOTOS = {"coco": 123_287, "flickr30k": 31_014}  # any other published set is about Flickr8k's size
 _EXTRACTION = {  # kilobytes stored, and seconds on one core, for a photo
@@ -66,6 +69,9 @@ def describe(parts: dict[str, dict[str, Any]]) -> list[str]:
         for name in filter(None, (own["encoder"], own["detector"])):
             stores[name] = max(stores.get(name, 0), _photos(own))
     for name, photos in stores.items():
+        if (extractor := {**ENCODERS, **DETECTORS}[name]).weights:
+            origin = extractor.origin if isinstance(extractor, Released) else "https://huggingface.co"
+            lines.append(f"weights   {origin}/{extractor.weights}  unless cached")
         kilobytes, seconds = _EXTRACTION.get(name, _EXTRACTION["resnet50"])
         lines.append(
             f"features  {name}  {photos:,} photos, {photos * kilobytes / 1e6:.1f} GB, {photos * seconds / 60:,.0f} min"
