@@ -30,6 +30,7 @@ _USES = {
     "attribute_bilstm": ["attributes"],
     "picfcs": ["detector"],
     "geometric": ["detector"],
+    "captionlab": ["detector"],
 }
 
 
