@@ -21,7 +21,7 @@ def test_every_notebook_runs_on_miniature_data(miniature_root, tmp_path, monkeyp
     runs = [read_json(report / "runs" / name / "run.json") for name in pd.read_csv(report / "runs.csv")["run"]]
     backbones = {name for run in runs for name in run["settings"]["features"].values()}
     assert backbones >= {"xception", "yolov4", "clip", "resnet50", "resnet101", "faster_rcnn"}
-    assert {run["dataset"] for run in runs} >= {
+    assert {run["dataset"].removesuffix("_20") for run in runs} >= {
         "coco",
         "flickr8k_arabic",
         "flickrstyle_romantic",

@@ -2,6 +2,7 @@
 
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -72,16 +73,18 @@ def test_kills_during_extraction_and_training_change_nothing(unbroken, tmp_path)
     assert_same(tmp_path, unbroken)
 
 
-def test_writes_that_fail_midway_lose_nothing(unbroken, tmp_path):
-    """A limit on file sizes stands in for a full disk: first while extracting, then while saving a checkpoint."""
-    for limit in (600_000, 1_100_000):
+@pytest.mark.parametrize("during", ["extraction", "training"])
+def test_a_write_that_fails_midway_loses_nothing(unbroken, tmp_path, during):
+    """A limit on file sizes stands in for a full disk."""
 
-        def restrict(limit=limit):
-            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-            resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+    def restrict():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, 500_000))
 
-        assert start(tmp_path, preexec_fn=restrict).communicate()[1].strip() == "File too large"
-    assert any(tmp_path.glob("features/*/boxes.f16")) and not any(tmp_path.glob("weights/*/*.safetensors"))
+    if during == "training":
+        shutil.copytree(unbroken / "features", tmp_path / "features")
+    assert start(tmp_path, preexec_fn=restrict).communicate()[1].strip() == "File too large"
+    assert any(tmp_path.glob("features/*/photos.txt")) and not any(tmp_path.glob("weights/*/*.safetensors"))
     finish(start(tmp_path))
     assert_same(tmp_path, unbroken)
 
