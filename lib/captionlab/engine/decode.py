@@ -147,10 +147,11 @@ def _search(
 
 
 def _bar_untidy(log_p: Tensor, words: Tensor, small_words: Sequence[int]) -> None:
-    """No caption ends on a small word, or has a pair of words twice unless both are small."""
+    """No caption ends on a small word, doubles a word, or has a pair of words twice unless both are small."""
     small = torch.isin(words, words.new_tensor(small_words))
     again = (words[:, :-1] == words[:, -1:]) & ~(small[:, -1:] & small[:, 1:])
     log_p.scatter_add_(1, words[:, 1:], -BARRED * again)
+    log_p[torch.arange(len(words), device=words.device), words[:, -1]] -= BARRED
     log_p[:, END] -= BARRED * small[:, -1]
 
 

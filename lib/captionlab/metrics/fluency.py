@@ -7,8 +7,8 @@ from captionlab.data.text import tokenize
 
 _SMALL_WORDS = {
     "en": "a an the his her its their and or but as while that which who is are of to in on at with for from by into "
-    "onto 's wearing holding",
-    "ar": "في على من إلى مع عن و أو بينما التي الذي أمام فوق تحت عبر خلال بجانب بالقرب يرتدي ترتدي",
+    "onto like 's wearing holding",
+    "ar": "أن في على من إلى مع عن و أو بينما التي الذي أمام فوق تحت عبر خلال بجانب بالقرب يرتدي ترتدي",
 }
 SMALL_WORDS = frozenset(word for language, words in _SMALL_WORDS.items() for word in tokenize(words, language))
 """Words that need another after them, in English and Arabic."""
@@ -25,9 +25,9 @@ def dangles(words: Sequence[str]) -> bool:
 
 
 def repeats(words: Sequence[str]) -> bool:
-    """Whether a pair of words comes twice, other than a pair of small ones such as "in a"."""
+    """Whether a word follows itself, or a pair of words comes twice, other than a small pair such as "in a"."""
     pairs = [pair for pair in pairwise(words) if not SMALL_WORDS.issuperset(pair)]
-    return len(set(pairs)) < len(pairs)
+    return len(set(pairs)) < len(pairs) or any(first == second for first, second in pairwise(words))
 
 
 def fault_rates(captions: Sequence[str], language: str) -> dict[str, float]:
