@@ -45,6 +45,10 @@ _COLOURS = {
     "picfcs_factors_only": "#999933",
     "picfcs_unguided": "#0072b2",
     "picfcs_professional": "#999999",
+    "picfcs_roles": "#56b4e9",
+    "picfcs_content": "#d55e00",
+    "picfcs_flow": "#cc79a7",
+    "picfcs_both": "#332288",
     "same_nodes": "#e69f00",
     "style_nic": "#8c564b",
     "stylenet": "#332288",
@@ -56,6 +60,7 @@ _COLOURS = {
 
 def colour(system: str) -> str | tuple[float, ...]:
     """A system has one colour in every figure."""
+    system = system.removesuffix("_greedy")
     return _COLOURS.get(system) or plt.colormaps["tab20b"](zlib.crc32(system.encode()) % 20)
 
 
