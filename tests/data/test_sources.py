@@ -127,7 +127,7 @@ def test_missing_lists_each_download_once(miniature_root, root):
         return [(address.rsplit("/", 1)[1], size) for address, size in missing(name, root)]
 
     before = snapshot(root)
-    assert listed("flickr8k_oracle") == [
+    assert listed("flickr8k_entities") == [
         ("Flickr8k_text.zip", 2_340_801),
         ("Flickr8k_Dataset.zip", 1_115_419_746),
         ("annotations.zip", None),
