@@ -47,7 +47,9 @@ def test_a_dead_child_is_an_error_and_the_next_call_starts_another():
     assert child("2") == 2
 
 
-def test_an_interrupted_call_leaves_no_answer_for_the_next():
+def test_an_interrupted_call_leaves_no_answer_for_the_next(request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     child = evaluator()
     child("0")
     threading.Timer(0.2, signal.pthread_kill, [threading.get_ident(), signal.SIGINT]).start()
