@@ -26,7 +26,7 @@ def attention_picture(model: Pipeline, photo: Source) -> tuple[str, Figure | Non
             _, [boxes], [real] = model.network.find_objects(images)
         figure = _on_boxes(photo, boxes[real].tolist(), words, np.array(weights)[:, real.cpu()])
     else:
-        figure = attention_maps(photo, words, weights, "object row" if "boxes" in images else "whole photo")
+        figure = attention_maps(photo, words, weights, "other rows")
     return model.joined(words), figure
 
 

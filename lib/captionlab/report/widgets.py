@@ -21,6 +21,7 @@ from captionlab.experiments.pipeline import Pipeline
 from captionlab.report.attention import attention_picture
 from captionlab.report.figures import to_png
 from captionlab.report.graphs import graph_picture
+from captionlab.report.pictures import draw_boxes
 
 
 class _PhotoWidget(widgets.VBox):
@@ -103,7 +104,10 @@ class GraphWidget(_PhotoWidget):
         graph = self.graph()
         words, weights = self.model.speaking(style=self.style.value).explain(self.images, graph)
         self.message.value = f"<h3>{_text(self.model.joined(words))}</h3>"
-        self.result.children = [_picture(graph_picture(self.photo, graph, words, weights))]
+        figure = graph_picture(self.photo, graph, words, weights)
+        offered = {name: box for name, box in self.boxes.items() if name not in (*graph.objects, "scene", "my box")}
+        draw_boxes(figure.axes[0], offered.values(), offered, "0.45")
+        self.result.children = [_picture(figure)]
 
 
 class Playground(_PhotoWidget):
