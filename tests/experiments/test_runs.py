@@ -116,6 +116,7 @@ def test_a_moved_folder_captions_photos_as_the_run_did(paper, tmp_path, monkeypa
     [
         ("weights.safetensors", "half a file", "missing, damaged"),
         ("model.json", "{", "missing, damaged"),
+        ("model.json", '{"format": 1}', "is damaged"),
         ("model.json", '{"format": 99}', "Upgrade captionlab"),
     ],
 )
@@ -123,6 +124,15 @@ def test_a_bad_model_folder_names_the_cause(run, tmp_path, file, content, messag
     runs.trained(run).save(tmp_path)
     (tmp_path / file).write_text(content)
     with pytest.raises(CaptionlabError, match=message):
+        captionlab.load(tmp_path)
+
+
+def test_a_model_folder_cannot_name_a_file_to_download(run, tmp_path):
+    runs.trained(run).save(tmp_path)
+    stored = json.loads((tmp_path / "model.json").read_text())
+    stored["features"]["detector"], stored["extractors"]["detector"] = "yolo", {"weights": "other.pt", "sha256": None}
+    (tmp_path / "model.json").write_text(json.dumps(stored))
+    with pytest.raises(CaptionlabError, match="names other weights"):
         captionlab.load(tmp_path)
 
 

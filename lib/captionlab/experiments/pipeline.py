@@ -39,6 +39,7 @@ from captionlab.vision.detectors import DETECTORS
 from captionlab.vision.encoders import ENCODERS
 from captionlab.vision.extractor import Extractor
 from captionlab.vision.inputs import Inputs, output_of, to_tensor
+from captionlab.vision.released import Released
 
 FORMAT = 1
 
@@ -235,7 +236,13 @@ class Pipeline:
     @classmethod
     def open(cls, folder: Path) -> "Pipeline":
         """Read a model folder. It holds only numbers and JSON, so no code from it is run."""
-        stored: dict[str, Any] = read_versioned(folder / "model.json", FORMAT)
+        try:
+            return cls._from(read_versioned(folder / "model.json", FORMAT), folder)
+        except (KeyError, TypeError, AttributeError) as error:
+            raise CaptionlabError(f"{folder / 'model.json'} is damaged ({error!r}). Copy the folder again.") from error
+
+    @classmethod
+    def _from(cls, stored: dict[str, Any], folder: Path) -> "Pipeline":
         model, vocabulary, features = (
             Model(**stored["model"]),
             Vocabulary(stored["vocabulary"]),
@@ -255,6 +262,10 @@ class Pipeline:
         extractors = {}
         for role, current in find_extractors(features).items():
             saved = replace(current, **stored["extractors"][role])
+            if isinstance(current, Released) and saved.weights != current.weights:
+                raise CaptionlabError(
+                    f"{folder} names other weights for {current.title} than its makers'. It is refused."
+                )
             extractors[role] = current if saved == current else saved  # the shared one may have its weights loaded
         if recipe := stored["extractors"].get("ssd"):
             extractors["ssd"] = AttributeExtractor(**{**recipe, "labels": tuple(recipe["labels"])}, tensors=ssd)
