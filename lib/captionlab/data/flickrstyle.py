@@ -16,14 +16,17 @@ ARCHIVE = Download(
     "FlickrStyle_v0.9.zip",
     size=550_592,
 )
-_FILES = {"romantic": "romantic/romantic_train.txt", "humorous": "humor/funny_train.txt"}
+FILES = {
+    "romantic": "FlickrStyle_v0.9/romantic/romantic_train.txt",
+    "humorous": "FlickrStyle_v0.9/humor/funny_train.txt",
+}
 
 
 def load_flickrstyle(root: Path, style: str) -> Dataset:
     """Its test photos are Flickr8k's dev list, since Flickr8k's own test photos have no public styled caption."""
     plain, file = load_flickr8k(root), ARCHIVE.ensure(root / "flickrstyle")
     with ZipFile(file) as archive:
-        content = archive.read(f"FlickrStyle_v0.9/{_FILES[style]}")
+        content = archive.read(FILES[style])
     lines = content.replace(b"\xa3\xac", b", ").decode().strip().split("\n")  # one comma was typed in GBK
     if len(lines) != len(plain.train + plain.val):
         raise CaptionlabError(f"{file} has {len(lines)} {style} captions, not one for each training and dev photo.")

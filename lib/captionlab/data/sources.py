@@ -38,10 +38,7 @@ def _arabic(root: Path) -> str:
 
 def _styles(root: Path) -> str:
     with ZipFile(flickrstyle.ARCHIVE.ensure(root / "flickrstyle")) as archive:
-        romantic, humorous = (
-            len(archive.read(f"FlickrStyle_v0.9/{name}_train.txt").strip().splitlines())
-            for name in ("romantic/romantic", "humor/funny")
-        )
+        romantic, humorous = (len(archive.read(name).strip().splitlines()) for name in flickrstyle.FILES.values())
     return f"{romantic:,} romantic and {humorous:,} humorous captions"
 
 

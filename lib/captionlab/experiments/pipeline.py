@@ -89,13 +89,17 @@ class Pipeline:
     decoding: Decoding
     voices: tuple[str, ...] = ("factual",)  # those that it has learned; it writes in the first
 
+    def in_voice(self, voice: str) -> "Pipeline":
+        """The same model, set to write in one of its `voices`."""
+        return replace(self, voices=tuple(dict.fromkeys([voice, *self.voices])))
+
     def speaking(self, language: str | None = None, style: str | None = None) -> "Pipeline":
         """The same model, set to write in this language and style. What is not named stays as it is."""
         check_choice("style", style or "factual", STYLES)
         offers = {(language_of(one, self.language), one if one in STYLES else "factual"): one for one in self.voices}
         for (own_language, own_style), voice in offers.items():
             if language in (None, own_language) and style in (None, own_style):
-                return replace(self, voices=tuple(dict.fromkeys([voice, *self.voices])))
+                return self.in_voice(voice)
         able = ", ".join(f"{own_style} {own_language}" for own_language, own_style in offers)
         raise CaptionlabError(f"{self.model.name} writes {able}; not {' '.join(filter(None, [style, language]))}.")
 

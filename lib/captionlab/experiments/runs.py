@@ -160,7 +160,7 @@ def speaking(run: Run) -> Pipeline:
     pipeline, data = trained(run), scored_dataset(run)
     voice = run.voice or ("arabic" if data.language != pipeline.language else data.test[0].captions[0].voice)
     check_choice(f"voice of {run.system}", voice, pipeline.voices)
-    return replace(pipeline, voices=tuple(dict.fromkeys([voice, *pipeline.voices])))
+    return pipeline.in_voice(voice)
 
 
 def _ensure_weights(run: Run) -> Path:

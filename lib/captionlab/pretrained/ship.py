@@ -4,7 +4,6 @@ Seed 0 is shipped, so that no score decides which.
 """
 
 import sys
-from dataclasses import replace
 
 import pandas as pd
 
@@ -66,7 +65,7 @@ def ship(name: str) -> None:
 
     shipped, rows, examples = Pipeline.open(folder), [], {"the photo shows": SUBJECTS}
     for voice in shipped.voices:
-        data, model = runs.scored_dataset(lab.scored(run, voice)), replace(shipped, voices=(voice,))
+        data, model = runs.scored_dataset(lab.scored(run, voice)), shipped.in_voice(voice)
         captions, references = runs.caption_split(model, data.test), {one.name: one.references for one in data.test}
         rows.append({"data set": data.name, **score(captions, references, language_of(voice, shipped.language))})
         if voice in STYLES[1:]:
