@@ -27,10 +27,7 @@ class TimmEncoder(Extractor):
     def network(self) -> Any:
         import timm
 
-        try:
-            return freeze(timm.create_model(f"hf-hub:{self.weights}", pretrained=True, num_classes=0))
-        except OSError as error:
-            raise self.unreachable(error) from error
+        return freeze(timm.create_model(f"local-dir:{self.from_hub()}", pretrained=True, num_classes=0))
 
     def extract(self, pixels: Tensor) -> dict[str, Tensor]:
         settings = self.network.pretrained_cfg

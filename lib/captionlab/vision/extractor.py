@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -56,6 +57,19 @@ class Extractor(ABC):
     def recipe(self) -> dict[str, Any]:
         return {**self.settings(), "precision": str(hardware.precision()), "version": VERSION}
 
+    def from_hub(self, *others: str) -> Path:
+        """The folder of the weights, their settings and any other files. Once they are there, no server is asked."""
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+        names = "config.json", "model.safetensors", *others
+        try:
+            files = [try_to_load_from_cache(self.weights, name) for name in names]
+            if not all(isinstance(file, str) for file in files):
+                files = [hf_hub_download(self.weights, name) for name in names]
+        except (OSError, ValueError) as error:
+            raise self.unreachable(error) from error
+        return Path(str(files[0])).parent
+
     def unreachable(self, error: Exception) -> CaptionlabError:
         return CaptionlabError(
             f"Cannot get the weights of {self.title} ({type(error).__name__}). Connect to huggingface.co, "
@@ -103,8 +117,6 @@ def from_transformers(extractor: Extractor, kind: str) -> tuple[Any, Any]:
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    try:
-        network = getattr(transformers, kind).from_pretrained(extractor.weights, use_safetensors=True)
-        return network, transformers.AutoImageProcessor.from_pretrained(extractor.weights)
-    except OSError as error:
-        raise extractor.unreachable(error) from error
+    folder = extractor.from_hub("preprocessor_config.json")
+    network = getattr(transformers, kind).from_pretrained(folder, use_safetensors=True)
+    return network, transformers.AutoImageProcessor.from_pretrained(folder)
