@@ -1,6 +1,8 @@
 """The `captionlab` command. Each subcommand imports what it needs, so that `score` never loads PyTorch."""
 
 import argparse
+import atexit
+import gc
 import json
 import os
 import sys
@@ -55,6 +57,7 @@ def _reproduce(arguments: argparse.Namespace) -> int:
 
 
 def _caption(arguments: argparse.Namespace) -> int:
+    gc.set_threshold(200_000)  # imports make a million objects, and searching them for cycles took a fifth of the time
     from tqdm import tqdm
 
     from captionlab.data.images import find_photos
@@ -175,6 +178,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(words: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(words)
+    atexit.register(gc.freeze)  # or Python spends a second collecting PyTorch's objects as it exits
     for option in ("data", "scheduler"):
         if value := getattr(arguments, option, None):
             os.environ[f"CAPTIONLAB_{option.upper()}"] = value

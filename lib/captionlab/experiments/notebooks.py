@@ -22,6 +22,8 @@ from captionlab.paths import PROJECT, replacing, reports_root, roots
 
 NOTEBOOKS = PROJECT / "notebooks"
 _MARK = ".captionlab"
+_START = "import gc; gc.disable(); import captionlab.report.page; gc.freeze(); gc.enable()"
+"""A kernel's first line. It spares the garbage collector from searching the libraries' objects again and again."""
 
 
 def paper_of(notebook: Path) -> str:
@@ -130,7 +132,7 @@ def execute(notebook: Path, profile: str, parameters: dict[str, Any]) -> Path:
             progress_bar=False,
             request_save_on_cell_execute=False,
             stderr_file=sys.stderr,
-            extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
+            extra_arguments=["--IPKernelApp.log_level=CRITICAL", f"--IPKernelApp.exec_lines={_START}"],
         )
     except papermill.PapermillExecutionError as error:
         cause = error.evalue if error.ename == "CaptionlabError" else f"{error.ename}: {error.evalue}"
