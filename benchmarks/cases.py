@@ -34,6 +34,11 @@ def made_up_caption() -> list[int]:
     return (2 + (WORDS - 3) ** RANDOM.random(length)).astype(int).tolist()
 
 
+def made_up_text() -> str:
+    words = ("w" + "".join("abcdefghij"[int(digit)] for digit in str(word)) for word in made_up_caption())
+    return " ".join(words).capitalize() + "."
+
+
 def matrix_product(precision: str) -> Row:
     import torch
 
@@ -131,10 +136,6 @@ def scoring(images: int) -> Row:
 
     from captionlab import score
 
-    def text() -> str:
-        words = ("w" + "".join("abcdefghij"[int(digit)] for digit in str(word)) for word in made_up_caption())
-        return " ".join(words).capitalize() + "."
-
     def coco_tool() -> None:
         wanted = PTBTokenizer().tokenize({n: [{"caption": one} for one in own] for n, own in references.items()})
         written = PTBTokenizer().tokenize({n: [{"caption": one}] for n, one in predictions.items()})
@@ -143,7 +144,10 @@ def scoring(images: int) -> Row:
                 metric.compute_score(wanted, written)
 
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"  # for its Java
-    predictions, references = {n: text() for n in range(images)}, {n: [text() for _ in range(5)] for n in range(images)}
+    predictions, references = (
+        {n: made_up_text() for n in range(images)},
+        {n: [made_up_text() for _ in range(5)] for n in range(images)},
+    )
     ours, theirs = seconds(lambda: score(predictions, references), 1, 0), seconds(coco_tool, 1, 0)  # both from cold
     return {"images": images, "captionlab, s": ours, "pycocoevalcap, s": theirs, "times faster": theirs / ours}
 
@@ -189,18 +193,3 @@ def _fill_sparsely(folder: Path, files: list[Path]) -> None:
     (folder / "photos.txt").write_text("".join(f"{name}\n" for name in digests(files)))
     with (folder / "grid.f16").open("wb") as rows:
         rows.truncate(len(files) * 49 * 2048 * 2)
-
-
-def _models() -> list[tuple]:
-    from captionlab.models import NAMES
-
-    return [(name, size) for name in NAMES for size in ("small", "large")]
-
-
-SECTIONS: dict[str, tuple[Callable[..., Row], list[tuple]]] = {
-    "machine": (matrix_product, [("float32",), ("bfloat16",)]),
-    "extraction": (extraction, [("resnet50",), ("dinov2",), ("dinov2_base",), ("detr",)]),
-    "models": (model, _models()),
-    "scoring": (scoring, [(100,), (1000,), (5000,)]),
-    "store": (store, [(8000,), (123_287,)]),
-}

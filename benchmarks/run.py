@@ -1,4 +1,4 @@
-"""Time extraction, training, decoding and scoring, small and large: `make bench`, on an otherwise idle machine.
+"""Time extraction, training, decoding, scoring and whole commands, small and large: `make bench`, on an idle machine.
 
 Each case runs in a process of its own, so that its peak memory is its own. Name sections to run only those:
 `python benchmarks/run.py models scoring`. Inputs are made up, so no data set is needed.
@@ -12,21 +12,39 @@ from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
 import cases
+import commands
+
+
+def _sections() -> dict[str, tuple[Callable[..., cases.Row], list[tuple]]]:
+    from captionlab import models, pretrained
+
+    sized = [("score", 100), ("score", 40_000), ("train", 50), ("train", 500)]
+    return {
+        "machine": (cases.matrix_product, [("float32",), ("bfloat16",)]),
+        "extraction": (cases.extraction, [("resnet50",), ("dinov2",), ("dinov2_base",), ("detr",)]),
+        "models": (cases.model, [(name, size) for name in models.NAMES for size in ("small", "large")]),
+        "scoring": (cases.scoring, [(100,), (1000,), (5000,)]),
+        "store": (cases.store, [(8000,), (123_287,)]),
+        "caption": (commands.caption, [(name,) for name in pretrained.NAMES]),
+        "commands": (commands.other, [("--help",), ("reproduce --dry-run",), *sized]),
+    }
 
 
 def _measured(case: Callable[..., dict[str, Any]], arguments: tuple) -> dict[str, Any]:
     row = case(*arguments)
     unit = 1 if sys.platform == "darwin" else 1024
-    return {**row, "peak MB": round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6)}
+    peak = max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return {**row, "peak MB": round(peak * unit / 1e6)}
 
 
 def main(chosen: list[str]) -> None:
     from captionlab.errors import check_choice
 
+    sections = _sections()
     for section in chosen:
-        check_choice("section", section, cases.SECTIONS)
-    for section in chosen or cases.SECTIONS:
-        case, settings = cases.SECTIONS[section]
+        check_choice("section", section, sections)
+    for section in chosen or sections:
+        case, settings = sections[section]
         print(f"\n## {section}\n")
         for index, arguments in enumerate(settings):
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
