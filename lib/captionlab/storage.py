@@ -1,7 +1,8 @@
-"""JSON files and cache keys."""
+"""JSON files, weights files and cache keys."""
 
 import hashlib
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,14 @@ def write_json(path: Path, value: Any, indent: int | None = 1) -> None:
             json.dumps(value, ensure_ascii=False, indent=indent, default=lambda array: array.tolist()) + "\n",
             encoding="utf-8",
         )
+
+
+def write_tensors(path: Path, tensors: Mapping[str, Any], metadata: dict[str, str] | None = None) -> None:
+    """safetensors' own `save_file` hides a full disk's OSError, and makes a file that only its owner can read."""
+    from safetensors.torch import save
+
+    with replacing(path) as temporary:
+        temporary.write_bytes(save({name: tensor.contiguous() for name, tensor in tensors.items()}, metadata))
 
 
 def key(*parts: Any) -> str:

@@ -7,7 +7,8 @@ from openpyxl import Workbook
 from PIL import Image
 
 from captionlab.data import own
-from captionlab.data.own import load_own, register, write_split
+from captionlab.data.own import load_own, register
+from captionlab.data.splits import write_split
 from captionlab.errors import CaptionlabError
 
 NAMES = [f"{number:03}.jpg" for number in range(30)]

@@ -9,7 +9,6 @@ from scipy.io import savemat
 from captionlab.data import relations
 from captionlab.data.catalogue import load_dataset
 from captionlab.data.reposition import build_reposition, predicate_of, save_as_coco
-from captionlab.errors import CaptionlabError
 from captionlab.experiments.predicates import recall
 
 
@@ -60,11 +59,6 @@ def test_vrd_in_its_own_format(tmp_path):
     first, second, *_ = relations.vrd(tmp_path)
     assert [(one.split, one.predicate) for one in (first, second)] == [("val", "to the left of"), ("train", "under")]
     assert first.object.boxes == ((0.75, 0, 1, 0.5),)
-
-
-def test_a_missing_source_says_where_to_get_it(tmp_path):
-    with pytest.raises(CaptionlabError, match="Download it from"):
-        list(relations.vrd(tmp_path))
 
 
 @pytest.mark.parametrize("name", ["reposition_scenes", "reposition_vrd"])

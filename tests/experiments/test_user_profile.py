@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from captionlab.data.search_logs import User, generated_users, read_sogou, write_sogou
+from captionlab.data.search_logs import User, generated_users, read_sogou
 from captionlab.errors import CaptionlabError
 from captionlab.experiments.user_profile import Stfiwf, UserProfile, style_for
 
@@ -22,7 +22,7 @@ def test_the_sogou_format_is_read_and_a_bad_line_is_named(tmp_path):
     file.write_bytes("A1\t1\t0\t4\t天气 预报\t游戏\r\n\r\n".encode("gb18030"))
     users = [User("A1", {"age": 1, "gender": 0, "education": 4}, ("天气 预报", "游戏"))]
     assert read_sogou(file) == users
-    write_sogou([*users, User("B", {"age": 9, "gender": 1, "education": 1}, ("x",))], file)
+    file.write_text("A1\t1\t0\t4\tweather\nB\t9\t1\t1\tx\n")
     with pytest.raises(CaptionlabError, match="line 2 needs"):
         read_sogou(file)
 

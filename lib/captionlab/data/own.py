@@ -16,12 +16,10 @@ from captionlab.data.images import digests, find_photos, load_image
 from captionlab.data.languages import choose_language
 from captionlab.data.names import Names, name_parts
 from captionlab.data.records import Caption, Dataset, Photo
-from captionlab.data.splits import LEAST, SPLITS, complete, read_split, shuffled_place, split_name, write_split
+from captionlab.data.splits import LEAST, SPLITS, complete, read_split, shuffled_place, split_name
 from captionlab.errors import CaptionlabError
 from captionlab.paths import cache_root
 from captionlab.storage import key, read_versioned, write_json
-
-__all__ = ["is_own", "load_own", "register", "write_split"]
 
 FORMAT = 1
 

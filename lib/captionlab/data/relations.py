@@ -10,7 +10,6 @@ import numpy as np
 from captionlab.data.downloads import Download
 from captionlab.data.records import Box, Phrase
 from captionlab.data.scenes import load_scenes, scene
-from captionlab.errors import CaptionlabError
 from captionlab.storage import read_json
 
 _ZENODO = "https://zenodo.org/api/records/8104370/files"
@@ -67,15 +66,6 @@ class Relation:
     object: Phrase
 
 
-def _required(path: Path, download: Download) -> Path:
-    if not path.exists():
-        raise CaptionlabError(
-            f"{path} is missing. Download it from {download.url} with `captionlab data {path.parent.name}`, "
-            "or name another data root with DATA=dir."
-        )
-    return path
-
-
 def _box(top_bottom_left_right: Any, width: float, height: float) -> tuple[Box]:
     """Both real sources order a box this way."""
     top, bottom, left, right = map(float, top_bottom_left_right)
@@ -85,7 +75,7 @@ def _box(top_bottom_left_right: Any, width: float, height: float) -> tuple[Box]:
 def spatialsense(root: Path) -> Iterator[Relation]:
     """Yang, Russakovsky and Deng, ICCV 2019. It also lists relations that do not hold, which are left out."""
     folder = root / "spatialsense"
-    for image in read_json(_required(folder / "annotations.json", SPATIALSENSE_ANNOTATIONS)):
+    for image in read_json(SPATIALSENSE_ANNOTATIONS.ensure(folder)):
         name = image["url"].rsplit("/", 1)[-1]
         path = folder / "images" / ("flickr" if image["url"].startswith("http") else "nyu") / name
         for one in (one for one in image["annotations"] if one["label"]):
@@ -105,7 +95,7 @@ def vrd(root: Path) -> Iterator[Relation]:
     from scipy.io import loadmat
 
     for part in ("train", "test"):
-        file = _required(root / "vrd" / f"annotation_{part}.mat", VRD_ANNOTATIONS)
+        file = VRD_ANNOTATIONS.ensure(root / "vrd").with_name(f"annotation_{part}.mat")
         for index, image in enumerate(loadmat(file, squeeze_me=True, struct_as_record=False)[f"annotation_{part}"]):
             split = "val" if part == "train" and index % 8 == 0 else part
             relations = np.atleast_1d(getattr(image, "relationship", []))

@@ -1,6 +1,5 @@
 """Users and their search queries, in the format of the Sogou logs of the 2016 CCF contest."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -43,11 +42,6 @@ def read_sogou(path: Path) -> list[User]:
             raise CaptionlabError(f"{path}: line {number} needs an id, age 0-6, gender 0-2, education 0-6 and a query.")
         users.append(User(name, {trait: int(text) for trait, text in given.items()}, tuple(fields[3:])))
     return users
-
-
-def write_sogou(users: Sequence[User], path: Path) -> None:
-    lines = ("\t".join([user.name, *map(str, user.traits.values()), *user.queries]) + "\n" for user in users)
-    path.write_text("".join(lines), encoding="gb18030")
 
 
 def generated_users(count: int) -> list[User]:

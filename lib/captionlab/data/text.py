@@ -6,11 +6,9 @@ from collections.abc import Iterable
 from functools import cache
 
 from captionlab.data.english import belong_together, english_words, with_brackets
-from captionlab.data.languages import by_character, check_language, guess_language
+from captionlab.data.languages import by_character, check_language
 from captionlab.data.scripts import UNSPACED_LETTER, general_words, is_elided
 from captionlab.errors import CaptionlabError
-
-__all__ = ["MAX_CAPTION", "by_character", "check_length", "guess_language", "join_words", "spelled_words", "tokenize"]
 
 MAX_CAPTION = 10_000  # characters, or about 1,800 English words
 

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 import torch
 from safetensors import safe_open
-from safetensors.torch import load_file, save
+from safetensors.torch import load_file
 from torch import Tensor, nn
 from tqdm import tqdm
 
@@ -18,7 +18,7 @@ from captionlab.engine.ahead import ReadAhead
 from captionlab.engine.optimiser import Optimiser
 from captionlab.engine.settings import Training
 from captionlab.errors import CaptionlabError
-from captionlab.paths import replacing
+from captionlab.storage import write_tensors
 
 VERSION = 1
 """Raise this when the same settings give other weights, so that cached runs are trained anew."""
@@ -99,9 +99,8 @@ def train(model: nn.Module, task: Task, how: Training, seed: int, checkpoint: Pa
 
 def _save(path: Path, model: nn.Module, optimiser: Optimiser, curve: Curve, best: dict[str, Tensor]) -> None:
     parts = {"model": model.state_dict(), "best": best, "optimiser": optimiser.state(), "means": optimiser.means}
-    tensors = {f"{part}:{key}": tensor.contiguous() for part, held in parts.items() for key, tensor in held.items()}
-    with replacing(path) as temporary:
-        temporary.write_bytes(save(tensors, {"curve": json.dumps(curve)}))  # `save_file` hides a full disk's OSError
+    tensors = {f"{part}:{key}": tensor for part, held in parts.items() for key, tensor in held.items()}
+    write_tensors(path, tensors, {"curve": json.dumps(curve)})
 
 
 def _restore(path: Path, model: nn.Module, optimiser: Optimiser) -> tuple[Curve, dict[str, Tensor]]:

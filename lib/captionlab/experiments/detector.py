@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 from filelock import FileLock
-from safetensors.torch import load_file, save
+from safetensors.torch import load_file
 
 from captionlab import hardware
 from captionlab.data.boxes import commonest_labels, labelled_boxes
@@ -21,8 +21,8 @@ from captionlab.experiments.pipeline import stored_detections
 from captionlab.experiments.provenance import training_facts
 from captionlab.experiments.settings import Attributes, plain
 from captionlab.models import fingerprint
-from captionlab.paths import cache_root, replacing
-from captionlab.storage import key, read_json, write_json
+from captionlab.paths import cache_root
+from captionlab.storage import key, read_json, write_json, write_tensors
 from captionlab.vision.attributes import AttributeExtractor, frozen_backbone
 from captionlab.vision.detectors import DETECTORS, Detector
 from captionlab.vision.ssd import LAYOUTS, SIZE, Ssd
@@ -70,8 +70,7 @@ class TrainedSsd:
     def _train(self) -> None:
         ssd, checkpoint = self._untrained(), self.folder / "checkpoint.safetensors"
         curve = train.train(ssd, Detection(ssd, self.data, self.labels), self.how.training, 0, checkpoint, "SSD")
-        with replacing(self.folder / "weights.safetensors") as temporary:
-            temporary.write_bytes(save({name: weight.half().contiguous() for name, weight in ssd.state_dict().items()}))
+        write_tensors(self.folder / "weights.safetensors", {name: one.half() for name, one in ssd.state_dict().items()})
         write_json(self.folder / "training.json", training_facts(ssd, curve))
         checkpoint.unlink()
 

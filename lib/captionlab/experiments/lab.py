@@ -14,7 +14,8 @@ from captionlab.data.samples import open_photos
 from captionlab.engine.settings import Decoding, Training
 from captionlab.errors import CaptionlabError, check_choice
 from captionlab.experiments import runs
-from captionlab.experiments.pipeline import Pipeline, find_extractors
+from captionlab.experiments.model_folder import find_extractors
+from captionlab.experiments.pipeline import Pipeline
 from captionlab.experiments.profiles import settings_for
 from captionlab.experiments.records import Record
 from captionlab.experiments.settings import Attributes, Data, Features, Model, Run, plain
@@ -24,14 +25,7 @@ from captionlab.storage import read_json, write_json
 from captionlab.vision.concepts import Concepts
 
 RECORDED = PROJECT / "reports" / "recorded"
-_USES = {
-    "object_features": ["detector"],
-    "vimeta": ["concepts"],
-    "attribute_bilstm": ["attributes"],
-    "picfcs": ["detector"],
-    "geometric": ["detector"],
-    "captionlab": ["detector"],
-}
+_PARTS = ("detector", "concepts", "attributes")
 
 
 class Lab:
@@ -93,7 +87,7 @@ class Lab:
         `uses` names what it needs beside the encoder: "detector", "concepts" or "attributes".
         """
         for part in uses:
-            check_choice("part", part, ["detector", "concepts", "attributes"])
+            check_choice("part", part, _PARTS)
         own = self.settings["models"].get(model, {})
         return Run(
             name,
@@ -107,8 +101,8 @@ class Lab:
         )
 
     def full(self, model: str) -> Run:
-        """A model with all its parts, under its own name."""
-        return self.system(model, model, _USES.get(model, ()))
+        """A model under its own name, with every part that the profile gives this paper."""
+        return self.system(model, model, [part for part in _PARTS if self.settings.get(part)])
 
     def scored(self, system: Run, on: str) -> Run:
         """The same weights, scored on the profile's data set for a voice, or on "oracle" for reference graphs."""

@@ -1,47 +1,30 @@
-"""A trained model with all that it needs to caption a photo, and the folder that stores it."""
+"""From photos to captions with a trained model."""
 
-import inspect
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
-from pathlib import Path
-from typing import Any
 
 import numpy as np
-import torch
 from PIL import Image
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save
 
-from captionlab import hardware
 from captionlab.data.graphs import Graph, graph_array
 from captionlab.data.grounding import Detections, automatic_graph
 from captionlab.data.images import Source
 from captionlab.data.parsing import caption_graph
 from captionlab.data.records import Photo
 from captionlab.data.text import join_words
-from captionlab.data.vocabulary import Vocabulary
 from captionlab.data.voices import STYLES, VOICES, language_of
 from captionlab.engine.decode import Hypothesis, attention_behind, decode
 from captionlab.engine.given import DETECTED, PAIR, detections, pair_inputs
 from captionlab.engine.settings import Decoding
 from captionlab.engine.task import CHUNK, chunks
 from captionlab.errors import CaptionlabError, check_choice
-from captionlab.experiments.settings import Features, Model, plain
+from captionlab.experiments.model_folder import TrainedModel
 from captionlab.metrics.fluency import is_small
-from captionlab.models import model_class
-from captionlab.models.captioner import Captioner, Tensors
-from captionlab.paths import replacing
-from captionlab.storage import read_versioned, write_json
-from captionlab.vision.attributes import AttributeExtractor
-from captionlab.vision.detectors import DETECTORS
-from captionlab.vision.encoders import ENCODERS
+from captionlab.models.captioner import Tensors
 from captionlab.vision.extractor import Extractor
 from captionlab.vision.inputs import Inputs, output_of, to_tensor
-from captionlab.vision.released import Released
-
-FORMAT = 1
 
 Pictures = dict[Extractor, Image.Image]
 """One photo, at the size of each extractor."""
@@ -57,38 +40,12 @@ _GIVEN_BY = {
 }
 
 
-def find_extractors(features: Features) -> dict[str, Extractor]:
-    known: dict[str, Mapping[str, Extractor]] = {"encoder": ENCODERS, "detector": DETECTORS, "second": ENCODERS}
-    for role, name in plain(features).items():
-        check_choice(role, name, known[role])
-    return {role: known[role][name] for role, name in plain(features).items()}
-
-
 def stored_detections(photos: Sequence[Photo], detector: Extractor) -> list[Detections]:
     inputs = Inputs([photo.path for photo in photos], dict.fromkeys(DETECTED, detector))
     return [found for images in chunks(inputs) for found in detections(images)]
 
 
-def build(model: Model, words: int, channels: int, fitted: Tensors) -> Captioner:
-    constructor = model_class(model.name)
-    for option in model.options:
-        check_choice(f"option of {model.name}", option, list(inspect.signature(constructor).parameters)[2:])
-    return constructor(words, channels, **model.options, **fitted).to(hardware.device()).eval()
-
-
-@dataclass(repr=False)
-class Pipeline:
-    network: Captioner
-    model: Model
-    channels: int
-    fitted: Tensors  # constructor arguments that were learned before training, such as concept centres
-    features: Features
-    extractors: dict[str, Extractor]
-    vocabulary: Vocabulary
-    language: str
-    decoding: Decoding
-    voices: tuple[str, ...] = ("factual",)  # those that it has learned; it writes in the first
-
+class Pipeline(TrainedModel):
     def in_voice(self, voice: str) -> "Pipeline":
         """The same model, set to write in one of its `voices`."""
         return replace(self, voices=tuple(dict.fromkeys([voice, *self.voices])))
@@ -211,82 +168,3 @@ class Pipeline:
             images |= {name: to_tensor(arrays[output_of(name)]) for name in sources if sources[name] == extractor}
         graphs = list(map(self.automatic_graph, detections(images))) if "graph" in self.network.controls else None
         return images | {name: to_tensor(array) for name, array in self._controls(len(photos), graphs).items()}
-
-    def save(self, folder: str | Path, half: bool = False) -> None:
-        """Write `weights.safetensors`, then `model.json`, whose presence says that the folder is whole."""
-        folder = Path(folder)
-        weights = {
-            name: w.half() if half and w.is_floating_point() else w for name, w in self.network.state_dict().items()
-        }
-        tensors = {**weights, **{f"fitted/{name}": tensor.clone() for name, tensor in self.fitted.items()}}
-        if isinstance(ssd := self.extractors.get("ssd"), AttributeExtractor):
-            tensors |= {f"ssd/{name}": tensor for name, tensor in ssd.tensors.items()}
-        with replacing(folder / "weights.safetensors") as temporary:
-            # `save_file` would make a file that only its owner can read
-            temporary.write_bytes(save({name: tensor.contiguous() for name, tensor in tensors.items()}))
-        description = {
-            "format": FORMAT,
-            "language": self.language,
-            "voices": self.voices,
-            "model": plain(self.model),
-            "channels": self.channels,
-            "features": plain(self.features),
-            "extractors": {role: extractor.settings() for role, extractor in self.extractors.items()},
-            "decoding": plain(self.decoding),
-            "vocabulary": self.vocabulary.words,
-        }
-        write_json(folder / "model.json", description)
-
-    @classmethod
-    def open(cls, folder: Path) -> "Pipeline":
-        """Read a model folder. It holds only numbers and JSON, so no code from it is run."""
-        try:
-            return cls._from(read_versioned(folder / "model.json", FORMAT), folder)
-        except (KeyError, TypeError, AttributeError) as error:
-            raise CaptionlabError(f"{folder / 'model.json'} is damaged ({error!r}). Copy the folder again.") from error
-
-    @classmethod
-    def _from(cls, stored: dict[str, Any], folder: Path) -> "Pipeline":
-        model, vocabulary, features = (
-            Model(**stored["model"]),
-            Vocabulary(stored["vocabulary"]),
-            Features(**stored["features"]),
-        )
-        try:
-            tensors = load_file(folder / "weights.safetensors")
-            fitted, ssd = _take(tensors, "fitted/"), _take(tensors, "ssd/")
-            with torch.random.fork_rng(devices=[]):
-                network = build(model, len(vocabulary), stored["channels"], fitted)
-            network.load_state_dict(tensors)
-        except (OSError, SafetensorError, RuntimeError) as error:
-            raise CaptionlabError(
-                f"The weights in {folder} are missing, damaged, or do not fit the code of {model.name} "
-                f"({str(error).splitlines()[0]}). Copy the folder again, or train the model anew."
-            ) from error
-        extractors = {}
-        for role, current in find_extractors(features).items():
-            saved = replace(current, **stored["extractors"][role])
-            if isinstance(current, Released) and saved.weights != current.weights:
-                raise CaptionlabError(
-                    f"{folder} names other weights for {current.title} than its makers'. It is refused."
-                )
-            extractors[role] = current if saved == current else saved  # the shared one may have its weights loaded
-        if recipe := stored["extractors"].get("ssd"):
-            extractors["ssd"] = AttributeExtractor(**{**recipe, "labels": tuple(recipe["labels"])}, tensors=ssd)
-        decoding = Decoding(**stored["decoding"])
-        return cls(
-            network,
-            model,
-            stored["channels"],
-            fitted,
-            features,
-            extractors,
-            vocabulary,
-            stored["language"],
-            decoding,
-            tuple(stored.get("voices", ["factual"])),
-        )
-
-
-def _take(tensors: Tensors, prefix: str) -> Tensors:
-    return {name.removeprefix(prefix): tensors.pop(name) for name in list(tensors) if name.startswith(prefix)}

@@ -52,13 +52,14 @@ def _fitted(settings: dict[str, Any], data: Dataset) -> dict[str, Any]:
             f"A caption of {names[-1]} has {lengths[-1]} tokens, and training takes {MAX_TOKENS}. Shorten it."
         )
     epochs = min(20, max(5, round(12_000 / photos)))
-    changes = {
+    changes: dict[str, Any] = {
         "data": {"min_count": min(5, 1 + len(lengths) // 5000)},
         "training": {"batch": min(32, max(8, photos // 50)), "epochs": epochs},
         "decoding": {"max_words": max(20, lengths[len(lengths) * 99 // 100])},
-        "concepts": {"method": "kmeans", "count": min(28, max(2, photos // 8))},
         "models": {"vimeta": {"training": {"epochs": epochs}}},
     }
+    if "concepts" in settings:
+        changes["concepts"] = {"method": "kmeans", "count": min(28, max(2, photos // 8))}
     if "attributes" in settings:
         changes["attributes"] = {"data": settings["data"]["name"]}
     return _merge(settings, changes)

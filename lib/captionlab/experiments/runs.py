@@ -29,7 +29,8 @@ from captionlab.errors import CaptionlabError, check_choice
 from captionlab.executor import executor
 from captionlab.experiments.concepts import training_concepts
 from captionlab.experiments.detector import TrainedSsd
-from captionlab.experiments.pipeline import Pipeline, build, find_extractors, stored_detections
+from captionlab.experiments.model_folder import build, find_extractors
+from captionlab.experiments.pipeline import Pipeline, stored_detections
 from captionlab.experiments.provenance import training_facts
 from captionlab.experiments.records import Record
 from captionlab.experiments.settings import Attributes, Run, plain
@@ -212,17 +213,22 @@ def caption_split(
     pipeline: Pipeline, photos: Sequence[Photo], seed: int = 0, graphs: Sequence[Graph] | None = None
 ) -> dict[str, str]:
     """Each photo's caption under its name, from stored features."""
-    found = decode_all(pipeline.network, pipeline.stored_inputs(photos, graphs), pipeline.how, seed)
+    return _captions(pipeline, photos, pipeline.stored_inputs(photos, graphs), seed)
+
+
+def _captions(pipeline: Pipeline, photos: Sequence[Photo], inputs: Inputs, seed: int) -> dict[str, str]:
+    found = decode_all(pipeline.network, inputs, pipeline.how, seed)
     return {photo.name: pipeline.text(one) for photo, one in zip(photos, found, strict=True)}
 
 
 def _predictions(run: Run, folder: Path) -> dict[str, str]:
     photos, pipeline = scored_dataset(run).splits[run.split], speaking(run)
-    asked = pipeline.voices[0], _digest(pipeline.stored_inputs(photos).given)
+    inputs = pipeline.stored_inputs(photos)
+    asked = pipeline.voices[0], _digest(inputs.given)
     decisive = [photo.name for photo in photos], _identities(photos), asked, plain(run.decoding), decode.VERSION
     file = folder / "predictions" / f"{key(decisive)}.json"
     if not file.exists():
-        write_json(file, caption_split(pipeline, photos, run.seed))
+        write_json(file, _captions(pipeline, photos, inputs, run.seed))
     return read_json(file)
 
 

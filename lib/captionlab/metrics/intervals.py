@@ -16,6 +16,10 @@ TAILS = (0.025, 0.975)  # 95% intervals
 ROUNDING = 1e-9  # sums of the same numbers in another order may differ by less than this
 
 
+class ZeroBaselineError(CaptionlabError):
+    """A score of zero has no percentages."""
+
+
 @dataclass(frozen=True)
 class Comparison:
     """System a minus system b, and the verdict on the claim that a scores higher."""
@@ -57,7 +61,7 @@ def compare(
     unit, resampled_unit = 1.0, np.ones(RESAMPLES)
     if relative:
         if b_by_seed.mean() <= 0 or b_resampled.min() <= 0:
-            raise CaptionlabError(f"The second system's {metric} is too near zero for a relative difference.")
+            raise ZeroBaselineError(f"The second system's {metric} is too near zero for a relative difference.")
         unit, resampled_unit = b_by_seed.mean() / 100, b_resampled / 100
 
     difference = (a_by_seed.mean() - b_by_seed.mean()) / unit
@@ -123,7 +127,8 @@ def _scores(columns: np.ndarray, metric: str) -> tuple[np.ndarray, np.ndarray]:
 def _draws(images: int) -> np.ndarray:
     """How often each resample draws each image. All systems get the same draws, which pairs them."""
     generator = np.random.default_rng(0)
-    draws = np.empty((RESAMPLES, images), dtype=np.uint8)
+    kind = np.float64 if images <= 2000 else np.uint8  # bytes save memory, but each product must widen them again
+    draws = np.empty((RESAMPLES, images), dtype=kind)
     for row in draws:
         row[:] = np.bincount(generator.integers(images, size=images), minlength=images)
     return draws

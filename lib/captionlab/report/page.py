@@ -1,5 +1,6 @@
 """What a notebook publishes: its numbered tables and figures, and its verdicts on the paper's claims."""
 
+import math
 import re
 import textwrap
 from collections.abc import Sequence
@@ -12,7 +13,7 @@ from matplotlib.figure import Figure
 from captionlab.errors import check_choice
 from captionlab.experiments.lab import Lab
 from captionlab.experiments.records import Record
-from captionlab.metrics.intervals import Statistics, compare
+from captionlab.metrics.intervals import Statistics, ZeroBaselineError, compare
 from captionlab.paths import PROJECT, replacing
 from captionlab.report import figures
 from captionlab.report.tables import escape_markdown, to_html, to_markdown
@@ -64,7 +65,11 @@ class Page:
         """Test a claim of `data/claims.csv`: that the first system scores above the second."""
         claim = self._claim(name)
         a, b = ([one.statistics if isinstance(one, Record) else one for one in seeds] for seeds in (better, other))
-        found = compare(a, b, claim["metric"], relative=claim["unit"] == "percent")
+        try:
+            found = compare(a, b, claim["metric"], relative=claim["unit"] == "percent")
+        except ZeroBaselineError as error:  # on very few photos
+            say(str(error))
+            return self.verdict(name, math.nan, math.nan, math.nan, 0, "not tested")
         self.verdict(name, found.difference, found.low, found.high, found.seeds, found.verdict)
 
     def verdict(self, name: str, measured: float, low: float, high: float, seeds: int, verdict: str) -> None:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from captionlab.experiments.model_folder import find_extractors
 from captionlab.experiments.notebooks import NOTEBOOKS, paper_of, papers_of
-from captionlab.experiments.pipeline import find_extractors
 from captionlab.experiments.settings import Features
 from captionlab.paths import PROJECT, replacing
 from captionlab.report.tables import escape_markdown, to_markdown

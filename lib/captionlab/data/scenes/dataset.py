@@ -3,11 +3,11 @@
 from hashlib import sha256
 from pathlib import Path
 from random import Random
-from uuid import uuid4
 
 from captionlab.data.records import Caption, Dataset, Photo
 from captionlab.data.scenes import arabic, drawing, english, layout
 from captionlab.errors import CaptionlabError, check_choice
+from captionlab.paths import replacing
 
 VARIANTS = {
     "factual": english.factual,
@@ -35,7 +35,8 @@ def load_scenes(folder: Path, photos: int, variant: str = "factual") -> Dataset:
     for index in range(photos):
         photo = Photo(folder / f"scene_{index:05d}.png", scene_captions(index, variant))
         if not photo.path.exists():
-            _save(index, photo.path)
+            with replacing(photo.path) as temporary:
+                drawing.draw(layout.scene(index)).save(temporary)
         splits[HELD_OUT.get(index % 20, "train")].append(photo)
     return Dataset(
         name="scenes" if variant == "factual" else f"scenes_{variant}",
@@ -48,11 +49,3 @@ def _source_hash() -> str:
     """Changes with the code that decides the pixels, so that an edit never meets old pictures."""
     source = b"".join(Path(str(module.__file__)).read_bytes() for module in (layout, drawing))
     return sha256(source).hexdigest()[:12]
-
-
-def _save(index: int, path: Path) -> None:
-    """Write, then rename: an interrupted or a parallel run never sees half a picture."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(f".{uuid4().hex}.partial")
-    drawing.draw(layout.scene(index)).save(partial, format="PNG")
-    partial.replace(path)
