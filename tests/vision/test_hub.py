@@ -2,6 +2,7 @@
 
 import huggingface_hub
 import pytest
+from huggingface_hub import constants
 
 from captionlab.errors import CaptionlabError
 from captionlab.vision.encoders import ENCODERS
@@ -12,7 +13,7 @@ def snapshot(tmp_path, monkeypatch):
     def offline(*_):
         raise ConnectionError
 
-    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", offline)
     repository, commit = tmp_path / "models--timm--resnet50.a1_in1k", "a" * 40
     (repository / "refs").mkdir(parents=True)
