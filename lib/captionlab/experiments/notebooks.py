@@ -22,6 +22,10 @@ from captionlab.paths import PROJECT, replacing, reports_root, roots
 
 NOTEBOOKS = PROJECT / "notebooks"
 _MARK = ".captionlab"
+_LEFT_OUT = {
+    "interactive": "*A widget goes here. To use it, open this notebook with `make lab`.*",
+    "needs-data": "*A cell that shows the data set's own photos or captions is left out of the recorded report.*",
+}
 _START = "import gc; gc.disable(); import captionlab.report.page; gc.freeze(); gc.enable()"
 """A kernel's first line. It spares the garbage collector from searching the libraries' objects again and again."""
 
@@ -117,7 +121,9 @@ def execute(notebook: Path, profile: str, parameters: dict[str, Any]) -> Path:
     target.parent.mkdir(parents=True, exist_ok=True)
     source = nbformat.read(notebook, 4)
     skipped = {"interactive", "needs-data"} if profile == "recorded" else {"interactive"}
-    source.cells = [cell for cell in source.cells if skipped.isdisjoint(cell.metadata.get("tags", []))]
+    for index, cell in enumerate(source.cells):
+        for tag in skipped.intersection(cell.metadata.get("tags", [])):
+            source.cells[index] = nbformat.v4.new_markdown_cell(_LEFT_OUT[tag])
     own = {key: value for key, value in parameters.items() if key in _declared(notebook)}
     os.environ.update(roots(), JUPYTER_PREFER_ENV_PATH="1")
 

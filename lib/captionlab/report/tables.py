@@ -65,7 +65,8 @@ def quoted(table: str, metrics: Sequence[str] = METRICS) -> pd.DataFrame:
 
 def stack(*tables: pd.DataFrame) -> pd.DataFrame:
     """Tables one under another, with the columns in the widest one's order."""
-    return pd.concat(tables, ignore_index=True)[list(max(tables, key=lambda table: table.shape[1]).columns)]
+    stacked, widest = pd.concat(tables, ignore_index=True), max(tables, key=lambda table: table.shape[1])
+    return stacked.filter(dict.fromkeys([*widest.columns, "why a dash"]))
 
 
 def _shown(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
