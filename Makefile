@@ -3,6 +3,8 @@ CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
 PYTHON ?= python3
 BIN := .venv/bin
 export CAPTIONLAB_DATA := $(or $(DATA),$(CAPTIONLAB_DATA))
+# A core to each test, since the tests' models are too small to use a second.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 ONE_PAPER := $(if $(PAPER),--paper "$(PAPER)")
 
 .PHONY: reproduce test test-all lint setup record report lab book bench
@@ -11,10 +13,10 @@ reproduce: setup $(if $(filter paper paper_smoke,$(PROFILE)),.venv/extras)
 	$(BIN)/captionlab reproduce --profile "$(PROFILE)" $(ONE_PAPER) $(foreach pair,$(SET),--set "$(pair)") $(ARGS)
 
 test: setup
-	$(BIN)/pytest -m "not slow"
+	$(PYTEST) -m "not slow"
 
 test-all: .venv/extras
-	$(BIN)/pytest
+	$(PYTEST)
 
 lint: setup
 	$(BIN)/ruff check .

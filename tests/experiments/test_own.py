@@ -20,9 +20,11 @@ CHINESE = dict(zip(KINDS, ["圆形", "方块", "三角", "星星", "爱心"], st
 @pytest.fixture(autouse=True)
 def _no_download(monkeypatch):
     """The `own` profile, with the backbones that need no weights."""
-    light = {"encoder": "histograms", "detector": "blobs"}
-    ssd = {"attributes": {"backbone": "none", "width": 8, "detector": "blobs", "training": {"epochs": 1}}}
-    papers = {paper: {**light, **ssd} for paper in [*NAMES, "synthesis"]}
+    papers = {paper: {"encoder": "histograms"} for paper in [*NAMES, "synthesis"]}
+    for paper in ("object_features", "picfcs", "geometric", "synthesis"):
+        papers[paper]["detector"] = "blobs"
+    ssd = {"backbone": "none", "width": 8, "detector": "blobs", "training": {"epochs": 1}}
+    papers["attribute_bilstm"]["attributes"] = ssd
     monkeypatch.setitem(profiles._PROFILES, "light", {"like": "own", "papers": papers})
     monkeypatch.setattr(own, "train_into", partial(own.train_into, profile="light"))
 
