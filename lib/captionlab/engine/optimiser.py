@@ -8,15 +8,15 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from captionlab.engine.muon import Muon
 from captionlab.engine.settings import Training
 from captionlab.errors import CaptionlabError
 
 
 class Optimiser:
-    """AdamW or SGD, as in the papers; or Muon (Jordan et al., 2024) for the hidden dense layers and AdamW for the rest.
+    """AdamW or SGD, as in the papers; or Muon for the hidden dense layers and AdamW for the rest.
 
-    Muon evens out the singular values of each update. A frozen CNN's features are so correlated that Adam
-    needs many more epochs to make use of them.
+    A frozen CNN's features are so correlated that Adam needs many more epochs than Muon to make use of them.
     """
 
     def __init__(self, model: nn.Module, how: Training) -> None:
@@ -45,7 +45,7 @@ class Optimiser:
         ]
         if hidden:
             matrices = [weight for name, weight in self.weights.items() if name in hidden]
-            self.parts.append(torch.optim.Muon(matrices, how.rate, how.weight_decay, adjust_lr_fn="match_rms_adamw"))
+            self.parts.append(Muon(matrices, how.rate, how.weight_decay))
 
     def schedule(self, step: int, steps: int) -> None:
         warmed = (step + 1) / max(1.0, self.how.warmup * steps)
