@@ -5,6 +5,7 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 
+from captionlab.models.layers import linear
 from captionlab.models.layers.attention import AdditiveAttention
 from captionlab.models.layers.dropout import Dropout
 from captionlab.models.layers.linear import Linear, looping
@@ -15,7 +16,15 @@ from captionlab.models.layers.standardise import Standardise
 from captionlab.models.layers.transformer import EncoderLayer
 
 
-def test_linear_in_a_loop_has_pytorchs_gradients():
+@pytest.fixture(params=[False, True], ids=["F.linear", "oneDNN"])
+def either_product(request, monkeypatch):
+    """Both ways to multiply, whichever this chip would take."""
+    if request.param and not torch.backends.mkl.is_available():
+        pytest.skip("not an x86 build of PyTorch")
+    monkeypatch.setattr(linear, "_AVX512", request.param)
+
+
+def test_linear_in_a_loop_has_pytorchs_gradients(either_product):
     fast, plain, x = Linear(6, 6), nn.Linear(6, 6), torch.randn(5, 6, requires_grad=True)
     plain.load_state_dict(fast.state_dict())
     gradients = []
@@ -98,7 +107,10 @@ def test_standardise_uses_the_training_statistics():
 
 
 @torch.no_grad()
-def test_a_packed_weight_takes_a_slice_in_mixed_precision():
-    layer, x = Linear(4, 4), torch.randn(8, 8).bfloat16()[:, :4]
+def test_a_packed_weight_takes_a_slice(either_product):
+    layer, x = Linear(4, 4), torch.randn(8, 8)[:, :4]
+    with looping():
+        torch.testing.assert_close(layer(x), F.linear(x, layer.weight, layer.bias))
+    x = torch.randn(8, 8).bfloat16()[:, :4]
     with torch.autocast("cpu", torch.bfloat16), looping():
         torch.testing.assert_close(layer(x), F.linear(x, layer.weight, layer.bias), atol=0.02, rtol=0.02)

@@ -15,12 +15,15 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-_X86 = torch.backends.mkldnn.is_available() and torch.backends.mkl.is_available()
+_AVX512 = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 def _onednn(tensor: Tensor) -> bool:
-    """Whether to call oneDNN directly. `F.linear` sends float32 to MKL, which is half as fast on AMD chips."""
-    if not (_X86 and tensor.is_cpu):
+    """Whether to call oneDNN directly. `F.linear` sends float32 to MKL, which leaves an AMD chip's AVX-512 unused.
+
+    Without AVX-512, MKL is as fast on large products, and several times faster on small ones.
+    """
+    if not (_AVX512 and tensor.is_cpu):
         return False
     if tensor.dtype == torch.bfloat16:
         return tensor.is_contiguous() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
@@ -30,7 +33,7 @@ def _onednn(tensor: Tensor) -> bool:
 def _rounded_up(rows: Tensor) -> Tensor:
     """Add a few rows of zeros. oneDNN compiles a kernel for each shape, and no two batches are the same length."""
     extra = -len(rows) % 2 ** max(3, len(rows).bit_length() - 4)
-    return torch.cat([rows, rows.new_zeros(extra, rows.shape[1])]) if extra and rows.is_cpu else rows
+    return torch.cat([rows, rows.new_zeros(extra, rows.shape[1])]) if extra and _AVX512 and rows.is_cpu else rows
 
 
 def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
