@@ -95,8 +95,10 @@ def execute_all(notebooks: Sequence[Path], profile: str, parameters: dict[str, A
     papers = [list(own) for _, own in groupby(first, paper_of)]
     run = partial(_execute_each, profile=profile, parameters=parameters)
     cores = min(4, os.cpu_count() or 1, len(papers))  # each kernel holds about a gigabyte
-    if cores == 1 or not profiles.profile_settings(profile).get("side_by_side"):
+    settings = profiles.profile_settings(profile)
+    if cores == 1 or not settings.get("side_by_side"):
         return run(first + last)
+    papers.sort(key=lambda own: paper_of(own[0]) not in settings.get("longest", ()))
     quiet = {"OMP_NUM_THREADS": "1", "TQDM_DISABLE": "1"}
     with ProcessPoolExecutor(cores, get_context("spawn"), _set_environment, (quiet,)) as pool:
         list(pool.map(run, papers))
