@@ -10,7 +10,7 @@ import pytest
 from captionlab.cli import main
 from captionlab.errors import CaptionlabError
 from captionlab.experiments import notebooks
-from captionlab.experiments.lab import RECORDED
+from captionlab.experiments.lab import RECORDED, Lab
 from captionlab.paths import PROJECT, reports_root
 
 ALL = notebooks.find_notebooks("smoke")
@@ -97,6 +97,14 @@ def test_a_report_never_takes_a_folder_of_other_work(tmp_path, monkeypatch, caps
     (tmp_path / "demo" / "README.md").write_text("mine")
     assert main(["reproduce"]) == 1
     assert "holds other work" in capsys.readouterr().err and (tmp_path / "demo" / "README.md").read_text() == "mine"
+    with pytest.raises(CaptionlabError, match="holds other work"):
+        Lab("demo", "foundations").measure("first", lambda: 1)
+
+
+def test_a_report_begun_in_jupyter_is_not_taken_for_other_work(tmp_path, monkeypatch):
+    monkeypatch.setenv("CAPTIONLAB_REPORTS", str(tmp_path))
+    Lab("smoke", "foundations").measure("first", lambda: 1)
+    assert main(["reproduce", "--profile", "smoke", "--paper", "foundations"]) == 0
 
 
 def test_a_failure_names_the_notebook_and_the_cause(tmp_path, monkeypatch):

@@ -14,7 +14,7 @@ from captionlab import pretrained
 from captionlab.data.voices import STYLES
 from captionlab.errors import CaptionlabError
 from captionlab.metrics import DEFAULT_METRICS, METRICS, score
-from captionlab.paths import data_root, reports_root
+from captionlab.paths import claim_report, data_root
 
 
 def _register(arguments: argparse.Namespace) -> str:
@@ -42,7 +42,7 @@ def _reproduce(arguments: argparse.Namespace) -> int:
     if arguments.dry_run:
         print(*(notebook.relative_to(notebooks.NOTEBOOKS) for notebook in chosen), *plan.describe(parts), sep="\n")
         return 0
-    notebooks.claim_report(profile)
+    report = claim_report(profile)
     executor()  # a wrong address, like a missing data set, stops the run at once
     print(*plan.describe(parts) if parts else [], sep="\n", file=sys.stderr)
     for name, photos in plan.data_sets(parts):
@@ -51,8 +51,8 @@ def _reproduce(arguments: argparse.Namespace) -> int:
 
     from captionlab.report.summary import write_summary
 
-    write_summary(reports_root() / profile)
-    print(reports_root() / profile / "README.md")
+    write_summary(report)
+    print(report / "README.md")
     return 0
 
 

@@ -7,12 +7,15 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from captionlab.errors import CaptionlabError
+
 PACKAGE = Path(__file__).parent
 INSTALLED = (PACKAGE / "bundled").is_dir()
 """True for a wheel, which carries the notebooks and the published scores; False in a checkout."""
 
 PROJECT = PACKAGE / "bundled" if INSTALLED else PACKAGE.parents[1]
 _HOME = user_cache_path("captionlab") if INSTALLED else PROJECT / "data"
+_MARK = ".captionlab"
 
 
 def _setting(variable: str, default: Path) -> Path:
@@ -29,6 +32,16 @@ def cache_root() -> Path:
 
 def reports_root() -> Path:
     return _setting("CAPTIONLAB_REPORTS", (Path.cwd() if INSTALLED else PROJECT) / "reports")
+
+
+def claim_report(profile: str) -> Path:
+    """The profile's folder, marked as a report. A folder of the user's with that name may have a README to lose."""
+    folder = reports_root() / profile
+    if any(folder.glob("[!.]*")) and not any((folder / own).exists() for own in (_MARK, "manifest.csv", "runs.csv")):
+        raise CaptionlabError(f"{folder} holds other work. Move it, or set CAPTIONLAB_REPORTS to another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / _MARK).touch()
+    return folder
 
 
 def roots() -> dict[str, str]:

@@ -19,7 +19,7 @@ from captionlab.experiments.pipeline import Pipeline
 from captionlab.experiments.profiles import settings_for
 from captionlab.experiments.records import Record
 from captionlab.experiments.settings import Attributes, Data, Features, Model, Run, plain
-from captionlab.paths import PROJECT, reports_root
+from captionlab.paths import PROJECT, claim_report
 from captionlab.sheets import upsert
 from captionlab.storage import read_json, write_json
 from captionlab.vision.concepts import Concepts
@@ -57,7 +57,10 @@ class Lab:
         if self.seeds < 1:
             raise CaptionlabError(f"seeds is a count of at least 1, not {seeds}.")
         self.recorded, self.drawn = profile == "recorded", self.data.name in DRAWN
-        self.folder = reports_root() / profile
+
+    @cached_property
+    def folder(self) -> Path:
+        return claim_report(self.profile)
 
     def dataset(self) -> Dataset:
         return load_dataset(self.data.name, self.data.photos)

@@ -18,10 +18,9 @@ import nbformat
 from captionlab.data import catalogue
 from captionlab.errors import CaptionlabError, check_choice
 from captionlab.experiments import profiles
-from captionlab.paths import PROJECT, replacing, reports_root, roots
+from captionlab.paths import PROJECT, claim_report, replacing, roots
 
 NOTEBOOKS = PROJECT / "notebooks"
-_MARK = ".captionlab"
 _LEFT_OUT = {
     "interactive": "*A widget goes here. To use it, open this notebook with `make lab`.*",
     "needs-data": "*A cell that shows the data set's own photos or captions is left out of the recorded report.*",
@@ -76,15 +75,6 @@ def _declared(notebook: Path) -> dict[str, str]:
     return dict(re.findall(r"^(\w+): ([^=]+) =", cells[0].source, re.MULTILINE)) if cells else {}
 
 
-def claim_report(profile: str) -> None:
-    """A report has a README, tables and figures, and so might a folder of the user's that has the same name."""
-    folder = reports_root() / profile
-    if any(folder.glob("[!.]*")) and not any((folder / own).exists() for own in (_MARK, "manifest.csv", "runs.csv")):
-        raise CaptionlabError(f"{folder} holds other work. Move it, or set CAPTIONLAB_REPORTS to another folder.")
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / _MARK).touch()
-
-
 def execute_all(notebooks: Sequence[Path], profile: str, parameters: dict[str, Any]) -> None:
     """Each paper's notebooks in order, and the verdict after all of them.
 
@@ -119,7 +109,7 @@ def execute(notebook: Path, profile: str, parameters: dict[str, Any]) -> Path:
     import papermill
 
     name = notebook.relative_to(NOTEBOOKS)
-    target = reports_root() / profile / "notebooks" / name
+    target = claim_report(profile) / "notebooks" / name
     target.parent.mkdir(parents=True, exist_ok=True)
     source = nbformat.read(notebook, 4)
     skipped = {"interactive", "needs-data"} if profile == "recorded" else {"interactive"}
