@@ -1,4 +1,7 @@
 import math
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -36,3 +39,17 @@ def test_planted_traits_are_found_and_a_named_style_wins():
         assert np.mean([own[trait] == user.traits[trait] for own, user in zip(guessed, unseen, strict=True)]) > 0.7
     assert np.mean([profile.style(user.queries) == style_for(user.traits) for user in unseen[:20]]) > 0.7
     assert {profile.style(user.queries, "romantic") for user in unseen} == {"romantic"}
+
+
+def test_a_user_has_one_vector_in_every_call_and_process():
+    program = """
+from captionlab.data.search_logs import generated_users
+from captionlab.experiments.user_profile import UserProfile
+users = generated_users(100)
+for vector in UserProfile(users).vectors([users[0].queries, users[1].queries, users[0].queries]):
+    print(vector.tolist())
+"""
+    command = [sys.executable, "-c", program]
+    one, other = (subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": seed}) for seed in "12")
+    first, second, first_again = one.splitlines()
+    assert one == other and first == first_again != second

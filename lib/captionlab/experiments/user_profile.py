@@ -1,11 +1,11 @@
 """Paper 4's user profile: from search queries to age, gender and education, and by a declared rule to a style."""
 
-import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 from gensim.models.doc2vec import Doc2Vec, TaggedDocument
+from gensim.models.doc2vec_inner import train_document_dbow
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.cluster import KMeans
@@ -52,9 +52,7 @@ class UserProfile:
     def __init__(self, users: Sequence[User], width: int = 32) -> None:
         documents = [_terms(user.queries) for user in users]
         tagged = [TaggedDocument(terms, [row]) for row, terms in enumerate(documents)]
-        self.doc2vec = Doc2Vec(
-            tagged, dm=0, vector_size=width, min_count=2, epochs=20, sample=0, workers=1, hashfxn=_hash
-        )
+        self.doc2vec = Doc2Vec(tagged, dm=0, vector_size=width, min_count=2, epochs=20, sample=0, workers=1)
         self.counter = CountVectorizer(analyzer=_terms, min_df=2, max_features=50_000).fit(
             [one.queries for one in users]
         )
@@ -66,7 +64,17 @@ class UserProfile:
 
     def vectors(self, queries: Sequence[Sequence[str]]) -> np.ndarray:
         """One Doc2vec vector for each user's queries."""
-        return np.array([self.doc2vec.infer_vector(_terms(own)) for own in queries], dtype=float)
+        return np.array([self._infer(_terms(own)) for own in queries], dtype=float)
+
+    def _infer(self, terms: list[str]) -> np.ndarray:
+        """gensim's `infer_vector` starts from Python's `hash`, so it gives another vector in every process."""
+        model, vector = self.doc2vec, np.zeros((1, self.doc2vec.vector_size), np.float32)
+        model.random.seed(0)
+        for rate in np.linspace(model.alpha, model.min_alpha, model.epochs):
+            train_document_dbow(
+                model, terms, [0], rate, learn_hidden=False, doctag_vectors=vector, doctags_lockf=np.ones(1, np.float32)
+            )
+        return vector[0]
 
     def _features(self, queries: Sequence[Sequence[str]]) -> Any:
         vectors = self.vectors(queries)
@@ -99,7 +107,3 @@ class UserProfile:
 
 def _terms(queries: Sequence[str]) -> list[str]:
     return [term for query in queries for term in tokenize(query, "zh")]
-
-
-def _hash(text: str) -> int:
-    return zlib.crc32(text.encode())
