@@ -48,10 +48,11 @@ def test_the_loss_is_ssds_cross_entropy_over_all_classes_and_the_background():
 def test_it_learns_to_find_two_patches_and_pools_them_to_attributes():
     pixels = torch.zeros(1, 3, 224, 224)
     for (left, top, right, bottom), label in zip((TARGET[0] * 224).long(), TARGET[1], strict=True):
-        pixels[0, label, top:bottom, left:right] = 255
+        # Textured, since the finest map cannot tell where it is inside a flat patch.
+        pixels[0, label, top:bottom, left:right] = 255 * torch.rand(bottom - top, right - left)
     ssd = Ssd(None, classes=3, width=8, layouts=["3,5/6"])
     optimiser = torch.optim.Adam(ssd.parameters(), 0.02)
-    for _ in range(120):
+    for _ in range(250):
         optimiser.zero_grad()
         ssd.loss((pixels, [TARGET])).backward()
         optimiser.step()
