@@ -50,14 +50,13 @@ class UserProfile:
     """Doc2vec vectors and their three K-means clusters; for each trait, linear models stacked under an SVM."""
 
     def __init__(self, users: Sequence[User], width: int = 32) -> None:
-        documents = [_terms(user.queries) for user in users]
-        tagged = [TaggedDocument(terms, [row]) for row, terms in enumerate(documents)]
+        queries = [user.queries for user in users]
+        tagged = [TaggedDocument(_terms(own), [row]) for row, own in enumerate(queries)]
         self.doc2vec = Doc2Vec(tagged, dm=0, vector_size=width, min_count=2, epochs=20, sample=0, workers=1)
-        self.counter = CountVectorizer(analyzer=_terms, min_df=2, max_features=50_000).fit(
-            [one.queries for one in users]
-        )
-        self.clusters = KMeans(len(STYLES), n_init=3, random_state=0).fit(self.vectors([one.queries for one in users]))
-        features, self.classifiers = self._features([user.queries for user in users]), {}
+        self.counter = CountVectorizer(analyzer=_terms, min_df=2, max_features=50_000).fit(queries)
+        vectors = self.vectors(queries)
+        self.clusters = KMeans(len(STYLES), n_init=3, random_state=0).fit(vectors)
+        features, self.classifiers = self._features(queries, vectors), {}
         for trait in TRAITS:
             labels = np.array([user.traits[trait] for user in users])
             self.classifiers[trait] = self._stack().fit(features[labels > 0], labels[labels > 0])
@@ -76,8 +75,7 @@ class UserProfile:
             )
         return vector[0]
 
-    def _features(self, queries: Sequence[Sequence[str]]) -> Any:
-        vectors = self.vectors(queries)
+    def _features(self, queries: Sequence[Sequence[str]], vectors: np.ndarray) -> Any:
         return sparse.hstack([self.counter.transform(queries), vectors, self.clusters.transform(vectors)], "csr")
 
     def _stack(self) -> StackingClassifier:
@@ -95,7 +93,7 @@ class UserProfile:
 
     def traits(self, queries: Sequence[Sequence[str]]) -> list[dict[str, int]]:
         """The guessed traits of each user."""
-        features = self._features(queries)
+        features = self._features(queries, self.vectors(queries))
         columns = [classifier.predict(features).tolist() for classifier in self.classifiers.values()]
         return [dict(zip(TRAITS, row, strict=True)) for row in zip(*columns, strict=True)]
 
