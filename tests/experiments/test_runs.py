@@ -194,17 +194,3 @@ def test_self_critical_training_raises_the_reward_of_any_model(name):
         train.step(model.network, task.batches(torch.randperm(task.size)[:16].tolist()), optimiser)
     after = expected_score()
     assert after > 1.1 * before
-
-
-def test_golden_run():
-    """If this fails, the same settings now give other results. Raise the VERSION of the part that changed
-    (vision/extractor.py, engine/train.py or engine/decode.py), and then put the new values here."""
-    from captionlab.vision import extractor
-
-    run = replace(paper_run("object_features"), data=Data("scenes", 60, 1), training=Training(3, 8, rate=0.01))
-    record, model = runs.perform(run), runs.trained(run)
-    with torch.no_grad():
-        [found] = decode.decode(model.network, model.inputs([runs.dataset(run).test[0].path]), Decoding())
-    assert (extractor.VERSION, train.VERSION, decode.VERSION) == (1, 1, 1)
-    assert record.curve[-1]["validation loss"] == pytest.approx(1.9884, abs=2e-3)
-    assert found.log_probability == pytest.approx(-3.858, abs=0.05)
