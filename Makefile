@@ -48,14 +48,14 @@ $(BIN)/python:
 ifneq ($(CONDA),)
 	CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$(CONDA)" env create --prefix "$(CURDIR)/.venv" --file environment.yml
 else
-	$(PYTHON) -m venv .venv
+	@python=$$(sh tools/find_python.sh "$(PYTHON)") && "$$python" -m venv .venv
 endif
 
-# The pinned versions are those of Python 3.12. Any other Python gets the newest versions that suit it.
-INSTALL = $(BIN)/python -m pip install --quiet \
-	$$($(BIN)/python -c 'import sys; print("--constraint constraints.txt" * (sys.version_info[:2] == (3, 12)))')
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+.venv/installed: pyproject.toml constraints.txt .python-version | $(BIN)/python
+	@$(BIN)/python --version | grep -qF " $$(cat .python-version)." || \
+		{ echo ".venv has $$($(BIN)/python --version), not $$(cat .python-version): delete it and run make again." >&2; exit 1; }
 	$(INSTALL) --editable ".[dev]"
 	touch $@
 

@@ -1,4 +1,4 @@
-"""What is committed: the records, and the pinned versions behind them."""
+"""What is committed: the records, and the version of Python."""
 
 import re
 
@@ -36,7 +36,7 @@ def test_the_executed_notebooks_and_the_shipped_models_stay_small():
     assert max(sum(file.stat().st_size for file in (FOLDER / name).iterdir()) for name in NAMES) < 14e6
 
 
-def test_conda_installs_the_pinned_pytorch():
-    pins = dict(re.findall(r"^(\S+)==(\S+)$", (PROJECT / "constraints.txt").read_text(), re.MULTILINE))
-    conda = dict(re.findall(r"- (\w+)=(\S+)", (PROJECT / "environment.yml").read_text()))
-    assert (conda["pytorch"], conda["torchvision"]) == (pins["torch"], pins["torchvision"])
+def test_every_route_names_one_python():
+    version = (PROJECT / ".python-version").read_text().strip()
+    assert f"python={version}\n" in (PROJECT / "environment.yml").read_text()
+    assert f'requires-python = ">={version}"' in (PROJECT / "pyproject.toml").read_text()

@@ -22,7 +22,7 @@ class InProcess(Executor):
         return future
 
     def map(self, fn: Callable[..., Any], *iterables: Iterable[Any], **_: Any) -> Iterator[Any]:
-        return map(fn, *iterables)
+        return map(fn, *iterables, strict=False)
 
 
 class Cluster(Executor):
@@ -36,7 +36,7 @@ class Cluster(Executor):
             self.workers = self.client.get_executor(pure=False)
         except ImportError:
             raise CaptionlabError('A scheduler needs the extra "dask": pip install ".[dask]"') from None
-        except (OSError, ValueError):
+        except OSError, ValueError:
             raise CaptionlabError(f"No Dask scheduler answers at {address}. Give it as tcp://HOST:PORT.") from None
 
     def submit(self, task: Callable[..., Any], /, *arguments: Any, **options: Any) -> Future[Any]:

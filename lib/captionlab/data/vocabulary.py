@@ -14,7 +14,7 @@ class Vocabulary:
         self._numbers = {word: number for number, word in enumerate(words, len(_MARKS))}
 
     @classmethod
-    def fit(cls, captions: Iterable[Sequence[str]], min_count: int, max_words: int) -> "Vocabulary":
+    def fit(cls, captions: Iterable[Sequence[str]], min_count: int, max_words: int) -> Vocabulary:
         """The commonest words of the training captions. Ties go by spelling, so their order does not matter."""
         counts = Counter(word for caption in captions for word in caption)
         frequent = [word for word, count in counts.items() if count >= min_count]

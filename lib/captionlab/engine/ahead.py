@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 T = TypeVar("T")
 
 
-class ReadAhead(Generic[T]):
+class ReadAhead[T]:
     """Gives what `read` gives. `read` runs in another thread, so it must draw no random number."""
 
     def __init__(self, read: Callable[[list[int]], T]) -> None:

@@ -47,4 +47,4 @@ def caption_controls(captions: Sequence[Caption], wanted: Sequence[str], languag
 
 
 def detections(images: Tensors) -> list[Detections]:
-    return list(map(prominent, *(images[name].cpu().numpy() for name in DETECTED)))
+    return list(map(prominent, *(images[name].cpu().numpy() for name in DETECTED), strict=False))

@@ -46,11 +46,11 @@ def stored_detections(photos: Sequence[Photo], detector: Extractor) -> list[Dete
 
 
 class Pipeline(TrainedModel):
-    def in_voice(self, voice: str) -> "Pipeline":
+    def in_voice(self, voice: str) -> Pipeline:
         """The same model, set to write in one of its `voices`."""
         return replace(self, voices=tuple(dict.fromkeys([voice, *self.voices])))
 
-    def speaking(self, language: str | None = None, style: str | None = None) -> "Pipeline":
+    def speaking(self, language: str | None = None, style: str | None = None) -> Pipeline:
         """The same model, set to write in this language and style. What is not named stays as it is."""
         check_choice("style", style or "factual", STYLES)
         offers = {(language_of(one, self.language), one if one in STYLES else "factual"): one for one in self.voices}

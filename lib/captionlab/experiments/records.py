@@ -49,7 +49,7 @@ class Record:
         write_json(folder / "run.json", {"format": FORMAT, **summary})
 
     @classmethod
-    def read(cls, folder: Path) -> "Record":
+    def read(cls, folder: Path) -> Record:
         summary = read_versioned(folder / "run.json", FORMAT)
         del summary["format"]
         predictions = {row["image_id"]: row["caption"] for row in read_json(folder / "predictions.json")}

@@ -72,7 +72,7 @@ class Run:
     split: str = "test"  # the one that is captioned and scored; "val" while choosing anything
     concepts: Concepts | None = None  # found on the training photos; the model is given their `centres`
     attributes: Attributes | None = None
-    start_from: "Run | None" = None  # whose weights training starts with
+    start_from: Run | None = None  # whose weights training starts with
     scored_on: str | None = None  # the data set that is captioned and scored, if not the one that is learned
     voice: str | None = None  # the one asked for, if not that of the scored captions
 

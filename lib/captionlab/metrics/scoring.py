@@ -190,7 +190,7 @@ def _measure(name: str, texts: _Texts) -> tuple[list[Any], dict[str, np.ndarray]
         whole, each = meteor(*texts.english_lines())
         return [whole], {"sentence_meteor": each}
     if name == "rouge":
-        each = np.array(list(map(rouge_l, texts.captions, texts.references)))
+        each = np.array(list(map(rouge_l, texts.captions, texts.references, strict=False)))
     elif name == "cider":
         corpus, overlap = texts.ngrams
         each = Cider(corpus).scores(overlap)

@@ -59,7 +59,7 @@ class Captioner(nn.Module):
         """
         raise NotImplementedError
 
-    def directions(self, images: Tensors) -> list[tuple["Captioner", Tensors]]:
+    def directions(self, images: Tensors) -> list[tuple[Captioner, Tensors]]:
         """The decoder that writes left to right with its memory, then the right-to-left one if there is one."""
         return [(self, self.encode(images))]
 

@@ -13,7 +13,7 @@ NAMES = sorted(file.parent.name for file in FOLDER.glob("*/model.json"))
 DEFAULT = "captionlab"
 
 
-def load(name_or_dir: str | Path = DEFAULT) -> "Pipeline":
+def load(name_or_dir: str | Path = DEFAULT) -> Pipeline:
     """A shipped model by its name, or any model folder. `load().caption([photo, ...])` gives captions."""
     folder = FOLDER / name_or_dir if name_or_dir in NAMES else Path(name_or_dir)
     if not folder.is_dir():

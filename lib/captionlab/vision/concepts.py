@@ -93,7 +93,7 @@ class _ShrinkingHdbscan:
     def __init__(self, how: Concepts) -> None:
         self.how = how
 
-    def fit(self, points: np.ndarray, y: None = None) -> "_ShrinkingHdbscan":
+    def fit(self, points: np.ndarray, y: None = None) -> _ShrinkingHdbscan:
         from sklearn.cluster import HDBSCAN
 
         for size in range(min(self.how.min_size, len(points) // 2), 3, -1):

@@ -82,7 +82,7 @@ class _Weights(torch.autograd.Function):
         return of_weight, None if tape.bias is None else gradient.sum(0), None
 
 
-_loop: ContextVar[dict["Linear", tuple[Tensor, _Tape]] | None] = ContextVar("loop", default=None)
+_loop: ContextVar[dict[Linear, tuple[Tensor, _Tape]] | None] = ContextVar("loop", default=None)
 
 
 @contextmanager

@@ -24,12 +24,12 @@ class Groups:
     shape: tuple[int, int]  # groups, and rows in the largest one
 
     @classmethod
-    def of(cls, owner: Tensor, groups: int) -> "Groups":
+    def of(cls, owner: Tensor, groups: int) -> Groups:
         rank = F.one_hot(owner, groups).cumsum(0).gather(1, owner[:, None])[:, 0] - 1
         seats = int(rank.max()) + 1
         return cls(owner, owner * seats + rank, (groups, seats))
 
-    def first(self, rows: int) -> "Groups":
+    def first(self, rows: int) -> Groups:
         return Groups(self.owner[:rows], self.seat[:rows], self.shape)
 
     def spread(self, rows: Tensor, fill: float = 0) -> Tensor:
