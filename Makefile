@@ -30,14 +30,14 @@ record: setup
 
 report: setup
 	$(BIN)/captionlab reproduce --profile recorded $(ONE_PAPER)
-	$(BIN)/python -m captionlab.report.summary
+	$(BIN)/python tools/readme_table.py
 
 lab: setup
 	$(BIN)/jupyter lab notebooks
 
 # The recorded report, unless the command line names another profile.
 book: setup
-	$(BIN)/python -m captionlab.report.book "$(if $(filter command line,$(origin PROFILE)),$(PROFILE),recorded)" book
+	$(BIN)/python tools/book.py "$(if $(filter command line,$(origin PROFILE)),$(PROFILE),recorded)" book
 
 bench: setup
 	$(BIN)/python benchmarks/run.py

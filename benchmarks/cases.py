@@ -81,7 +81,7 @@ def model(name: str, size: str) -> Row:
 
     from captionlab import hardware
     from captionlab.data.graphs import WHOLE, Graph, graph_array
-    from captionlab.data.vocabulary import END
+    from captionlab.data.text.vocabulary import END
     from captionlab.engine.decode import decode
     from captionlab.engine.optimiser import Optimiser
     from captionlab.engine.settings import Decoding, Training
@@ -160,7 +160,7 @@ def store(photos: int) -> Row:
     from captionlab.engine.settings import Training
     from captionlab.engine.train import step
     from captionlab.models.captioner import Batch
-    from captionlab.models.object_features import ObjectFeatures
+    from captionlab.papers.object_features.model import ObjectFeatures
     from captionlab.vision.encoders import ENCODERS
     from captionlab.vision.inputs import Inputs
     from captionlab.vision.store import Store
@@ -186,7 +186,7 @@ def store(photos: int) -> Row:
 
 
 def _fill_sparsely(folder: Path, files: list[Path]) -> None:
-    from captionlab.data.images import digests
+    from captionlab.data.digests import digests
     from captionlab.storage import write_json
 
     write_json(folder / "store.json", {"shapes": {"grid": [49, 2048]}})

@@ -8,7 +8,7 @@ from zipfile import ZipFile
 import numpy as np
 from scipy.io import savemat
 
-from captionlab.data.relations import PREDICATES
+from captionlab.data.datasets.relations import PREDICATES
 from captionlab.data.scenes import draw, scene, scene_captions
 
 WIDTH, HEIGHT = 256, 128  # not square, so that swapped axes show; a scene's boxes fall on whole pixels

@@ -11,10 +11,10 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
-from captionlab.data.caption_files import read_captions
-from captionlab.data.languages import choose_language, guess_language
-from captionlab.data.splits import complete
-from captionlab.data.text import join_words, spelled_words, tokenize
+from captionlab.data.custom.caption_files import read_captions
+from captionlab.data.custom.splits import complete
+from captionlab.data.text.languages import choose_language, guess_language
+from captionlab.data.text.tokens import join_words, spelled_words, tokenize
 from captionlab.errors import CaptionlabError
 from captionlab.metrics import evaluate
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from captionlab import score
-from captionlab.data.catalogue import load_dataset
+from captionlab.data.datasets.catalogue import load_dataset
 from captionlab.experiments.lab import RECORDED
 from captionlab.experiments.records import Record
 from captionlab.paths import PROJECT

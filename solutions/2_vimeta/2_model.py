@@ -10,7 +10,7 @@ for name in ("query", "key", "value", "out"):
 # %% Exercise 2
 # M is 3. Each decoder layer gains one cross-attention block, with its four matrices and its normalisation.
 # Self-attention, the feed-forward block and the output layer stay as they were.
-from captionlab.models.vimeta import Vimeta
+from captionlab.papers.vimeta.model import Vimeta
 
 for encoders in (["concepts", "embedding"], ["concepts", "embedding", "cells"]):
     options = lab.system("mine", "vimeta", ["concepts"], encoders=encoders).model.options

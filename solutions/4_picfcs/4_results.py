@@ -11,7 +11,7 @@ for penalty in (picfcs.decoding.length_penalty, 0):
 # %% Exercise 2
 # The references give the scale. If five endings cover far more of the model's captions than of people's, it has learned
 # stock phrases, which satisfy the classifier as well as a real style would.
-from captionlab.data.text import tokenize
+from captionlab.data.text.tokens import tokenize
 
 people = [photo.references[0] for photo in runs.scored_dataset(lab.scored(picfcs, "romantic")).test]
 for name, texts in {"PICFCS": results["romantic"]["PICFCS"][0].predictions.values(), "references": people}.items():

@@ -8,7 +8,7 @@ for text in ("one dog", "one brown dog runs across wet green grass"):
 # %% Exercise 2
 # Ask whether the five say different true things. Other wordings of one fact, and different mistakes, both raise the
 # scores without being of use to a reader.
-from captionlab.experiments.control import five_captions
+from captionlab.papers.picfcs.control import five_captions
 from captionlab.report.page import show
 from captionlab.report.pictures import gallery
 

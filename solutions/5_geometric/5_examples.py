@@ -4,7 +4,7 @@
 # whose ReLU is always off has neither.
 import pandas as pd
 
-from captionlab.models.geometric import centre_and_size
+from captionlab.papers.geometric.model import centre_and_size
 
 model, val = lab.trained(systems["Geometric attention"]), [photo.path for photo in lab.dataset().val[:100]]
 with torch.no_grad():

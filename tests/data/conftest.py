@@ -4,7 +4,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 import requests
 
-from captionlab.data import transfer
+from captionlab.data.datasets import transfer
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -2,13 +2,13 @@ from zipfile import ZipFile
 
 import pytest
 
-from captionlab.data.arabic import strip_affixes
-from captionlab.data.boxes import commonest_labels, labelled_boxes
-from captionlab.data.entities import load_flickr8k_entities
-from captionlab.data.flickr8k import expert_ratings, load_flickr8k, read_token_file
+from captionlab.data.datasets.entities import load_flickr8k_entities
+from captionlab.data.datasets.flickr8k import expert_ratings, load_flickr8k, read_token_file
 from captionlab.data.records import Phrase
-from captionlab.data.vocabulary import UNKNOWN, Vocabulary
+from captionlab.data.text.vocabulary import UNKNOWN, Vocabulary
 from captionlab.errors import CaptionlabError
+from captionlab.papers.attribute_bilstm.boxes import commonest_labels, labelled_boxes
+from captionlab.papers.vimeta.affixes import strip_affixes
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from zipfile import ZipFile
 
 import pytest
 
-from captionlab.data.downloads import Download
+from captionlab.data.datasets.downloads import Download
 from captionlab.errors import CaptionlabError
 
 BLOCK = 1 << 16
@@ -59,7 +59,7 @@ def served(server):
 
 
 def in_another_process(download, folder):
-    code = "import sys, pathlib; from captionlab.data.downloads import Download; "
+    code = "import sys, pathlib; from captionlab.data.datasets.downloads import Download; "
     return subprocess.Popen([sys.executable, "-c", f"{code}{download!r}.ensure(pathlib.Path(sys.argv[1]))", folder])
 
 

@@ -1,5 +1,3 @@
-import hashlib
-import os
 import struct
 import subprocess
 import sys
@@ -8,8 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from captionlab.data import images
-from captionlab.data.images import digest, digests, find_photos, load_image
+from captionlab.data.images import find_photos, load_image
 from captionlab.errors import CaptionlabError
 
 GREY = np.kron([[0, 80, 160], [255, 200, 40]], np.ones((16, 16))).astype(np.uint8)
@@ -94,37 +91,3 @@ def test_a_phones_200_megapixels_load_in_silence_and_far_more_are_refused_from_t
     child = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
     refusal = "jpg has over 300 million pixels. Save a smaller copy."
     assert (child.stdout.splitlines(), child.stderr) == (["(32, 32)", f"over.{refusal}", f"far_over.{refusal}"], "")
-
-
-@pytest.fixture
-def files(tmp_path, empty_cache):
-    paths = [tmp_path / f"{number}.jpg" for number in range(300)]
-    for path in paths:
-        path.write_text(path.name)
-    return paths
-
-
-def test_digests_from_two_processes_at_once_spare_a_third_from_reading(files, monkeypatch):
-    expected = [hashlib.sha256(path.read_bytes()).hexdigest()[:32] for path in files]
-    code = (
-        "import sys, pathlib; from captionlab.data import images; images._DIGESTS_AT_ONCE = 20;"
-        "print(*images.digests(list(map(pathlib.Path, sys.argv[1:]))))"
-    )
-    children = [subprocess.Popen([sys.executable, "-c", code, *files], stdout=subprocess.PIPE) for _ in range(2)]
-    assert [child.communicate()[0].decode().split() for child in children] == [expected, expected]
-    monkeypatch.setattr(images, "digest", lambda path: pytest.fail(f"{path} was read again"))
-    assert digests(files) == expected
-
-
-def test_digests_notice_a_file_replaced_with_its_size_and_date_kept(files):
-    before, status = digests(files), files[0].stat()
-    files[0].write_text("other")
-    os.utime(files[0], ns=(status.st_atime_ns, status.st_mtime_ns))
-    assert digests(files) == [digest(files[0]), *before[1:]] != before
-
-
-def test_a_damaged_memory_of_digests_says_what_to_do(files, empty_cache):
-    digests(files)
-    (empty_cache / "digests.sqlite").write_text("not a database" * 100)
-    with pytest.raises(CaptionlabError, match="delete the file"):
-        digests(files)

@@ -2,17 +2,17 @@ import json
 
 import pytest
 
-from captionlab.data import relations
-from captionlab.data.boxes import labelled_boxes
-from captionlab.data.coco import load_coco
-from captionlab.data.entities import load_flickr8k_entities
-from captionlab.data.flickr8k import expert_ratings, load_flickr8k
-from captionlab.data.flickr30k import load_flickr30k
+from captionlab.data.datasets import relations
+from captionlab.data.datasets.coco import load_coco
+from captionlab.data.datasets.entities import load_flickr8k_entities
+from captionlab.data.datasets.flickr8k import expert_ratings, load_flickr8k
+from captionlab.data.datasets.flickr30k import load_flickr30k
+from captionlab.data.datasets.visual_genome import load_visual_genome
 from captionlab.data.records import Phrase
-from captionlab.data.reposition import build_reposition, predicate_of
 from captionlab.data.scenes import scene
-from captionlab.data.visual_genome import load_visual_genome
 from captionlab.errors import CaptionlabError
+from captionlab.papers.attribute_bilstm.boxes import labelled_boxes
+from captionlab.papers.geometric.reposition import build_reposition, predicate_of
 
 pytestmark = pytest.mark.usefixtures("loopback_only")
 

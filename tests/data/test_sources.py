@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from captionlab.data import catalogue
-from captionlab.data.sources import NEEDS, SOURCES, fetch, missing, obtain
+from captionlab.data.datasets import catalogue
+from captionlab.data.datasets.sources import NEEDS, SOURCES, fetch, missing, obtain
 from captionlab.errors import CaptionlabError
 
 pytestmark = pytest.mark.usefixtures("loopback_only")
@@ -146,5 +146,5 @@ def test_every_real_data_set_names_its_sources():
 
 
 def test_it_starts_without_the_heavy_libraries():
-    code = "import sys, captionlab.data.sources; print(sorted({'torch', 'pandas'} & set(sys.modules)))"
+    code = "import sys, captionlab.data.datasets.sources; print(sorted({'torch', 'pandas'} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

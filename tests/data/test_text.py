@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pycocoevalcap.tokenizer.ptbtokenizer import PUNCTUATIONS
 
-from captionlab.data.languages import by_character, guess_language
-from captionlab.data.text import join_words, spelled_words, tokenize
+from captionlab.data.text.languages import by_character, guess_language
+from captionlab.data.text.tokens import join_words, spelled_words, tokenize
 from captionlab.errors import CaptionlabError
 from captionlab.metrics.java import find_jar, find_java
 

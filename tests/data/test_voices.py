@@ -1,7 +1,7 @@
 import pytest
 
-from captionlab.data.catalogue import load_dataset
-from captionlab.data.flickrstyle import load_flickrstyle
+from captionlab.data.datasets.catalogue import load_dataset
+from captionlab.data.datasets.flickrstyle import load_flickrstyle
 
 
 def names(photos):

@@ -7,7 +7,7 @@ import pytest
 import torch
 from torch import nn
 
-from captionlab.data.vocabulary import END, START, UNKNOWN
+from captionlab.data.text.vocabulary import END, START, UNKNOWN
 from captionlab.engine.decode import attention_behind, candidates, decode
 from captionlab.engine.settings import Decoding
 from captionlab.errors import CaptionlabError

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch import nn
 
-from captionlab.data.vocabulary import END, START
+from captionlab.data.text.vocabulary import END, START
 from captionlab.engine.decode import decode, whole_beams
 from captionlab.engine.settings import Decoding
 from captionlab.metrics.fluency import fault_rates

@@ -4,8 +4,8 @@ import pytest
 import torch
 from torch import nn
 
-from captionlab.engine.ahead import ReadAhead
 from captionlab.engine.optimiser import Optimiser
+from captionlab.engine.prefetch import ReadAhead
 from captionlab.engine.settings import Training
 from captionlab.engine.train import train
 from captionlab.errors import CaptionlabError

@@ -9,7 +9,7 @@ from functools import partial
 import pytest
 
 from captionlab.cli import main
-from captionlab.data.catalogue import load_dataset
+from captionlab.data.datasets.catalogue import load_dataset
 from captionlab.data.scenes import KINDS, scene
 from captionlab.experiments import own, profiles
 from captionlab.pretrained import NAMES

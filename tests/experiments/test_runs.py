@@ -11,7 +11,7 @@ import torch
 
 import captionlab
 from captionlab import models
-from captionlab.data.catalogue import load_dataset
+from captionlab.data.datasets.catalogue import load_dataset
 from captionlab.data.records import Caption, Photo
 from captionlab.engine import decode, train
 from captionlab.engine.optimiser import Optimiser

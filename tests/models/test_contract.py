@@ -11,7 +11,7 @@ import torch.nn.functional as F
 
 from captionlab import hardware, models
 from captionlab.data.graphs import Graph, graph_array
-from captionlab.data.vocabulary import END, START, UNKNOWN
+from captionlab.data.text.vocabulary import END, START, UNKNOWN
 from captionlab.engine.decode import candidates, decode
 from captionlab.engine.optimiser import Optimiser
 from captionlab.engine.settings import Decoding, Training

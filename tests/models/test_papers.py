@@ -6,8 +6,8 @@ import pytest
 import torch
 
 from captionlab.errors import CaptionlabError
-from captionlab.models.object_features import object_row
-from captionlab.models.vimeta import ConceptVector, Vimeta, concept_vector
+from captionlab.papers.object_features.model import object_row
+from captionlab.papers.vimeta.model import ConceptVector, Vimeta, concept_vector
 
 DETECTIONS = {
     "boxes": torch.tensor([[[0.0, 0.0, 0.2, 0.2], [0.2, 0.4, 1.0, 0.9], [0.0, 0.0, 1.0, 1.0]]]),

@@ -9,7 +9,8 @@ from captionlab import pretrained
 from captionlab.data.graphs import Graph
 from captionlab.data.samples import open_photos
 from captionlab.experiments.lab import Lab
-from captionlab.report.widgets import GraphWidget, Playground
+from captionlab.papers.picfcs.widget import GraphWidget
+from captionlab.report.widgets import Playground
 
 
 def upload(widget, name, content):

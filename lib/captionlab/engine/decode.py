@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from captionlab.data.vocabulary import END, START, UNKNOWN
+from captionlab.data.text.vocabulary import END, START, UNKNOWN
 from captionlab.engine.guidance import BARRED, Guided, is_styled
 from captionlab.engine.settings import Decoding
 from captionlab.errors import CaptionlabError

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from captionlab.data.graphs import graph_array
-from captionlab.data.grounding import Detections, prominent
-from captionlab.data.parsing import caption_graph
 from captionlab.data.records import Caption, Photo
-from captionlab.data.text import spelled_words
-from captionlab.data.vocabulary import START, Vocabulary
+from captionlab.data.text.tokens import spelled_words
+from captionlab.data.text.vocabulary import START, Vocabulary
 from captionlab.data.voices import VOICES
 from captionlab.errors import CaptionlabError
 from captionlab.models.captioner import Tensors
+from captionlab.papers.picfcs.grounding import Detections, prominent
+from captionlab.papers.picfcs.parsing import caption_graph
 
 PAIR = ("pair_boxes", "pair_names")
 DETECTED = ("boxes", "labels", "scores")

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from captionlab.data.vocabulary import END
+from captionlab.data.text.vocabulary import END
 from captionlab.data.voices import STYLES
 from captionlab.models.captioner import Captioner, Tensors
 from captionlab.models.layers.packing import Groups, Tokens

@@ -9,12 +9,12 @@ import torch
 
 from captionlab import hardware
 from captionlab.data.records import Dataset
-from captionlab.data.text import join_words, spelled_words
-from captionlab.data.vocabulary import END, UNKNOWN, Vocabulary
+from captionlab.data.text.tokens import join_words, spelled_words
+from captionlab.data.text.vocabulary import END, UNKNOWN, Vocabulary
 from captionlab.data.voices import VOICES, language_of
-from captionlab.engine.ahead import ReadAhead
 from captionlab.engine.decode import Hypothesis, candidates, decode
 from captionlab.engine.given import caption_controls
+from captionlab.engine.prefetch import ReadAhead
 from captionlab.engine.settings import Decoding, Training
 from captionlab.errors import CaptionlabError
 from captionlab.metrics import CiderReward, score

@@ -14,8 +14,8 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from captionlab import hardware
-from captionlab.engine.ahead import ReadAhead
 from captionlab.engine.optimiser import Optimiser
+from captionlab.engine.prefetch import ReadAhead
 from captionlab.engine.settings import Training
 from captionlab.errors import CaptionlabError
 from captionlab.storage import write_tensors

@@ -7,7 +7,7 @@ import numpy as np
 from captionlab.data.records import Photo
 from captionlab.engine.decode import Hypothesis, attention_behind, candidates, decode
 from captionlab.engine.task import chunks
-from captionlab.experiments.pipeline import Pipeline
+from captionlab.inference import Pipeline
 
 
 def attention_weights(model: Pipeline, photos: Sequence[Photo]) -> np.ndarray:

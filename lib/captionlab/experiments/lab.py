@@ -7,22 +7,22 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from captionlab.data.catalogue import DRAWN, load_dataset
+from captionlab.data.datasets.catalogue import DRAWN, load_dataset
 from captionlab.data.images import load_image
 from captionlab.data.records import Dataset
 from captionlab.data.samples import open_photos
 from captionlab.engine.settings import Decoding, Training
 from captionlab.errors import CaptionlabError, check_choice
 from captionlab.experiments import runs
-from captionlab.experiments.model_folder import find_extractors
-from captionlab.experiments.pipeline import Pipeline
 from captionlab.experiments.profiles import settings_for
 from captionlab.experiments.records import Record
 from captionlab.experiments.settings import Attributes, Data, Features, Model, Run, plain
+from captionlab.inference import Pipeline
+from captionlab.model_folder import find_extractors
+from captionlab.papers.vimeta.clustering import Concepts
 from captionlab.paths import PROJECT, claim_report
 from captionlab.sheets import upsert
 from captionlab.storage import read_json, write_json
-from captionlab.vision.concepts import Concepts
 
 RECORDED = PROJECT / "reports" / "recorded"
 _PARTS = ("detector", "concepts", "attributes")

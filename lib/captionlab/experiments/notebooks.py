@@ -15,7 +15,7 @@ from typing import Any
 
 import nbformat
 
-from captionlab.data import catalogue
+from captionlab.data.datasets import catalogue
 from captionlab.errors import CaptionlabError, check_choice
 from captionlab.experiments import profiles
 from captionlab.paths import PROJECT, claim_report, replacing, roots

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from captionlab.data.splits import write_split
+from captionlab.data.custom.splits import write_split
 from captionlab.errors import CaptionlabError
 from captionlab.experiments import runs
 from captionlab.experiments.lab import Lab, paper_of_model

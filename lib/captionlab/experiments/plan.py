@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from captionlab.data import catalogue, sources
-from captionlab.data.own import is_own
+from captionlab.data.custom.own import is_own
+from captionlab.data.datasets import catalogue, sources
 from captionlab.experiments.profiles import settings_for
 from captionlab.paths import PROJECT, data_root
 from captionlab.vision.detectors import DETECTORS

@@ -4,9 +4,9 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from captionlab.data.catalogue import load_dataset
+from captionlab.data.datasets.catalogue import load_dataset
 from captionlab.data.records import Dataset
-from captionlab.data.text import spelled_words
+from captionlab.data.text.tokens import spelled_words
 from captionlab.errors import CaptionlabError, check_choice
 
 _PROFILES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))

@@ -13,33 +13,33 @@ import torch
 from filelock import FileLock
 
 from captionlab import metrics
-from captionlab.data.arabic import strip_affixes
-from captionlab.data.catalogue import load_dataset
+from captionlab.data.datasets.catalogue import load_dataset
+from captionlab.data.digests import digests
 from captionlab.data.graphs import Graph
-from captionlab.data.grounding import ground
-from captionlab.data.images import digests
 from captionlab.data.records import Caption, Dataset, Photo
-from captionlab.data.text import spelled_words
-from captionlab.data.vocabulary import Vocabulary
+from captionlab.data.text.tokens import spelled_words
+from captionlab.data.text.vocabulary import Vocabulary
 from captionlab.data.voices import VOICES, language_of
 from captionlab.engine import decode, train
 from captionlab.engine.given import caption_controls
 from captionlab.engine.task import Captioning, decode_all
 from captionlab.errors import CaptionlabError, check_choice
 from captionlab.executor import executor
-from captionlab.experiments.concepts import training_concepts
-from captionlab.experiments.detector import TrainedSsd
-from captionlab.experiments.model_folder import build, find_extractors
-from captionlab.experiments.pipeline import Pipeline, stored_detections
 from captionlab.experiments.provenance import training_facts
 from captionlab.experiments.records import Record
 from captionlab.experiments.settings import Attributes, Run, plain
+from captionlab.inference import Pipeline, stored_detections
 from captionlab.metrics.meteor import stop_meteor
+from captionlab.model_folder import build, find_extractors
 from captionlab.models import fingerprint, model_class
+from captionlab.papers.attribute_bilstm.attributes import TrainedSsd
+from captionlab.papers.attribute_bilstm.ssd import AttributeExtractor
+from captionlab.papers.picfcs.grounding import ground
+from captionlab.papers.vimeta.affixes import strip_affixes
+from captionlab.papers.vimeta.clustering import Found
+from captionlab.papers.vimeta.concepts import training_concepts
 from captionlab.paths import cache_root
 from captionlab.storage import key, read_json, write_json
-from captionlab.vision.attributes import AttributeExtractor
-from captionlab.vision.concepts import Found
 from captionlab.vision.extractor import Extractor
 from captionlab.vision.inputs import Inputs
 from captionlab.vision.store import Store

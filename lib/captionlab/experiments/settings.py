@@ -3,13 +3,13 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from captionlab.data import catalogue
+from captionlab.data.datasets import catalogue
 from captionlab.engine.settings import Decoding, Training
 from captionlab.errors import CaptionlabError, check_choice
 from captionlab.models import NAMES
-from captionlab.vision.attributes import POOLINGS
-from captionlab.vision.concepts import Concepts
-from captionlab.vision.ssd import LAYOUTS
+from captionlab.papers.attribute_bilstm.detector import LAYOUTS
+from captionlab.papers.attribute_bilstm.ssd import POOLINGS
+from captionlab.papers.vimeta.clustering import Concepts
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from captionlab.data.catalogue import load_dataset
+from captionlab.data.datasets.catalogue import load_dataset
 from captionlab.data.voices import STYLES
 from captionlab.experiments.lab import Lab
 from captionlab.experiments.records import Record

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from captionlab.data.text import tokenize
+from captionlab.data.text.tokens import tokenize
 
 _SMALL_WORDS = {
     "en": "a an the his her its their and or but as while that which who is are of to in on at with for from by into "

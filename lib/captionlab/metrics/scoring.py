@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from captionlab.data.languages import check_language, choose_language, guess_language, unspaced
-from captionlab.data.text import check_length, tokenize
+from captionlab.data.text.languages import check_language, choose_language, guess_language, unspaced
+from captionlab.data.text.tokens import check_length, tokenize
 from captionlab.errors import CaptionlabError, check_choice
 from captionlab.metrics.bleu import BLEU_ORDERS, bleu, bleu_statistics
 from captionlab.metrics.cider import Cider

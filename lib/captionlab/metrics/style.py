@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from captionlab.data.text import tokenize
+from captionlab.data.text.tokens import tokenize
 
 
 class StyleJudge:

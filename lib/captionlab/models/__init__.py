@@ -10,11 +10,14 @@ from captionlab.errors import CaptionlabError, check_choice
 from captionlab.storage import key
 
 NAMES = [module.name for module in pkgutil.iter_modules(__path__) if module.name not in ("captioner", "layers")]
+PAPERS = sorted(file.parent.name for file in Path(__file__).parents[1].glob("papers/*/model.py"))
+NAMES += PAPERS
 
 
 def model_class(name: str) -> Any:
     check_choice("model", name, NAMES)
-    return getattr(import_module(f"{__name__}.{name}"), "".join(map(str.capitalize, name.split("_"))))
+    module = f"captionlab.papers.{name}.model" if name in PAPERS else f"{__name__}.{name}"
+    return getattr(import_module(module), "".join(map(str.capitalize, name.split("_"))))
 
 
 _WHEN_IMPORTED = {file: file.stat().st_mtime_ns for file in Path(__file__).parent.rglob("*.py")}

@@ -10,7 +10,6 @@ from torch import Tensor, nn
 
 from captionlab.data.voices import VOICES
 from captionlab.models.captioner import Captioner, Tensors
-from captionlab.models.geometric import GeometricLayer
 from captionlab.models.layers.dropout import Dropout
 from captionlab.models.layers.linear import Linear
 from captionlab.models.layers.objects import best_objects
@@ -18,6 +17,7 @@ from captionlab.models.layers.packing import Groups, Tokens
 from captionlab.models.layers.regions import pool_regions
 from captionlab.models.layers.standardise import Standardise
 from captionlab.models.layers.transformer import Decoder
+from captionlab.papers.geometric.model import GeometricLayer
 
 
 class Captionlab(Captioner):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from captionlab.errors import CaptionlabError, check_choice
 
 if TYPE_CHECKING:
-    from captionlab.experiments.pipeline import Pipeline
+    from captionlab.inference import Pipeline
 
 FOLDER = Path(__file__).parent
 NAMES = sorted(file.parent.name for file in FOLDER.glob("*/model.json"))
@@ -21,6 +21,6 @@ def load(name_or_dir: str | Path = DEFAULT) -> Pipeline:
     if not (folder / "model.json").is_file():
         raise CaptionlabError(f"{folder} is not a model folder: it has no model.json.")
 
-    from captionlab.experiments.pipeline import Pipeline
+    from captionlab.inference import Pipeline
 
     return Pipeline.open(folder)

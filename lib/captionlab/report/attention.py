@@ -7,9 +7,9 @@ from matplotlib.figure import Figure
 
 from captionlab.data.images import Source
 from captionlab.engine.given import detections
-from captionlab.experiments.pipeline import Pipeline
-from captionlab.models.geometric import Geometric
-from captionlab.report.graphs import graph_picture
+from captionlab.inference import Pipeline
+from captionlab.papers.geometric.model import Geometric
+from captionlab.papers.picfcs.pictures import graph_picture
 from captionlab.report.pictures import attention_maps, draw_boxes, draw_photo
 
 

@@ -1,13 +1,12 @@
 """What a whole report adds up to: its claims, a leaderboard, the headline table and the front page."""
 
-import re
 from pathlib import Path
 
 import pandas as pd
 
-from captionlab.experiments.model_folder import find_extractors
 from captionlab.experiments.notebooks import NOTEBOOKS, paper_of, papers_of
 from captionlab.experiments.settings import Features
+from captionlab.model_folder import find_extractors
 from captionlab.paths import PROJECT, replacing
 from captionlab.report.tables import escape_markdown, to_markdown
 from captionlab.storage import read_json
@@ -65,13 +64,6 @@ def headline(folder: Path) -> str:
     return to_markdown(table.assign(claims=full["paper"].map(counts).fillna("").mask(full["paper"].duplicated(), "")))
 
 
-def with_headline(readme: str, folder: Path) -> str:
-    """A README's text, with the table between its two `headline` comments made anew."""
-    return re.sub(
-        r"(?s)(<!-- headline -->\n).*?(<!-- /headline -->)", lambda old: old[1] + headline(folder) + old[2], readme
-    )
-
-
 def write_summary(folder: Path) -> None:
     manifest = pd.read_csv(folder / "manifest.csv").sort_values(["notebook", "item"])
     claims = filed_claims(folder)
@@ -105,9 +97,3 @@ def _sentence(claim: dict) -> str:
     return text + (
         f" The reported {claim['reported']:+g} is **outside** the interval." * (claim["covers_reported"] == "no")
     )
-
-
-if __name__ == "__main__":
-    readme = PROJECT / "README.md"
-    text = with_headline(readme.read_text(encoding="utf-8"), PROJECT / "reports" / "recorded")
-    readme.write_text(text, encoding="utf-8")

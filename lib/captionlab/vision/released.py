@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import torch
 
 from captionlab import hardware
-from captionlab.data.downloads import Download
+from captionlab.data.datasets.downloads import Download
 from captionlab.errors import CaptionlabError
 from captionlab.paths import cache_root
 from captionlab.vision.child import Child

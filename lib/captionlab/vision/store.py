@@ -17,7 +17,7 @@ import numpy as np
 from filelock import FileLock
 from tqdm import tqdm
 
-from captionlab.data.images import digests
+from captionlab.data.digests import digests
 from captionlab.executor import executor
 from captionlab.paths import cache_root
 from captionlab.storage import key, read_json, write_json

@@ -9,7 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from captionlab.data.vocabulary import END, START
+from captionlab.data.text.vocabulary import END, START
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Users' own caption files and photos: read, matched and split."""

@@ -1,0 +1,1 @@
+"""The published data sets: their downloads, their readers and the catalogue of their names."""

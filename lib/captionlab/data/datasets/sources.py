@@ -1,0 +1,176 @@
+"""The published data sets: what each is made of, and how it gets under the data root."""
+
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from zipfile import ZipFile
+
+from captionlab.data.datasets import (
+    coco,
+    entities,
+    flickr8k,
+    flickr30k,
+    flickrstyle,
+    karpathy,
+    relations,
+    visual_genome,
+)
+from captionlab.data.datasets.local_copies import Part, adopt
+from captionlab.data.records import Dataset
+from captionlab.errors import CaptionlabError, check_choice
+from captionlab.papers.geometric.reposition import build_reposition
+
+
+@dataclass(frozen=True)
+class Source:
+    parts: tuple[Part, ...]  # one that is given on request comes first, so that its absence stops the rest
+    check: Callable[[Path], str]  # reads it from the data root, and says what it holds
+
+
+def _photos(data: Dataset) -> str:
+    return f"{len(data.train):,} training, {len(data.val):,} validation and {len(data.test):,} test photos"
+
+
+def _relations(found: Iterable[relations.Relation]) -> str:
+    listed = list(found)
+    build_reposition("The set of relations", listed)  # names a missing photo
+    return f"{len(listed):,} spatial relations in {len({one.image for one in listed}):,} photos"
+
+
+def _arabic(root: Path) -> str:
+    captions = flickr8k.read_token_file(flickr8k.ARABIC.ensure(root / "flickr8k_arabic"))
+    if not captions:
+        raise ValueError("no captions")
+    return f"{sum(map(len, captions.values())):,} captions of {len(captions):,} photos"
+
+
+def _styles(root: Path) -> str:
+    with ZipFile(flickrstyle.ARCHIVE.ensure(root / "flickrstyle")) as archive:
+        romantic, humorous = (len(archive.read(name).strip().splitlines()) for name in flickrstyle.FILES.values())
+    return f"{romantic:,} romantic and {humorous:,} humorous captions"
+
+
+def _entities(root: Path) -> str:
+    with ZipFile(entities.ANNOTATIONS.ensure(root / "flickr30k_entities")) as archive:
+        count = sum(name.startswith("Sentences/") and name.endswith(".txt") for name in archive.namelist())
+    if not count:
+        raise ValueError("no sentences")
+    return f"boxed captions of {count:,} photos"
+
+
+SOURCES = {
+    "flickr8k": Source(
+        (
+            Part("flickr8k", flickr8k.TEXT),
+            Part("flickr8k", flickr8k.RATINGS),
+            Part("flickr8k", flickr8k.PHOTOS, all_photos=True),
+        ),
+        lambda root: _photos(flickr8k.load_flickr8k(root)),
+    ),
+    "flickr8k_arabic": Source((Part("flickr8k_arabic", flickr8k.ARABIC),), _arabic),
+    "flickrstyle": Source((Part("flickrstyle", flickrstyle.ARCHIVE),), _styles),
+    "flickr30k_entities": Source((Part("flickr30k_entities", entities.ANNOTATIONS),), _entities),
+    "flickr30k": Source(
+        (Part("flickr30k", flickr30k.PHOTOS, all_photos=True), Part(karpathy.FOLDER, karpathy.FLICKR30K)),
+        lambda root: _photos(flickr30k.load_flickr30k(root)),
+    ),
+    "coco": Source(
+        (Part(karpathy.FOLDER, karpathy.COCO), *(Part("coco", photos) for photos in coco.PHOTOS)),
+        lambda root: _photos(coco.load_coco(root)),
+    ),
+    "visual_genome": Source(
+        (
+            Part(karpathy.FOLDER, karpathy.COCO),
+            Part("visual_genome", visual_genome.IMAGE_DATA),
+            Part("visual_genome", visual_genome.OBJECTS),
+            *(Part("visual_genome", photos) for photos in visual_genome.PHOTOS),
+        ),
+        lambda root: _photos(visual_genome.load_visual_genome(root)),
+    ),
+    "spatialsense": Source(
+        (Part("spatialsense", relations.SPATIALSENSE_ANNOTATIONS), Part("spatialsense", relations.SPATIALSENSE_PHOTOS)),
+        lambda root: _relations(relations.spatialsense(root)),
+    ),
+    "vrd": Source((Part("vrd", relations.VRD_ANNOTATIONS),), lambda root: _relations(relations.vrd(root))),
+}
+
+NEEDS = {
+    "flickr8k": ("flickr8k",),
+    "flickr8k_withheld": ("flickr8k",),
+    "flickr8k_arabic": ("flickr8k", "flickr8k_arabic"),
+    "flickr8k_arabic_withheld": ("flickr8k", "flickr8k_arabic"),
+    "flickr8k_entities": ("flickr8k", "flickr30k_entities"),
+    "flickr8k_styles": ("flickr8k", "flickr30k_entities", "flickrstyle"),
+    "flickr8k_voices": ("flickr8k", "flickr8k_arabic", "flickrstyle"),
+    "flickrstyle_romantic": ("flickr8k", "flickrstyle"),
+    "flickrstyle_humorous": ("flickr8k", "flickrstyle"),
+    "flickr30k": ("flickr30k",),
+    "coco": ("coco",),
+    "visual_genome": ("visual_genome",),
+    "reposition_spatialsense": ("spatialsense",),
+    "reposition_vrd": ("vrd",),
+}
+"""The sources that each data set of the catalogue is read from. A drawn one has none."""
+
+
+def missing(dataset_name: str, root: Path) -> list[tuple[str, int | None]]:
+    """The address and bytes of each download that a data set of the catalogue still needs. Nothing is written."""
+    absent = (download for folder, download, _ in _parts(dataset_name) if not download.is_at_hand(root / folder))
+    return list({download.url: download.size for download in absent}.items())
+
+
+def fetch(dataset_name: str, root: Path) -> None:
+    """Download what `missing` lists."""
+    for folder, download, _ in _parts(dataset_name):
+        download.ensure(root / folder)
+
+
+def obtain(name: str, root: Path, given: Path | None = None) -> str:
+    """Take what `given` holds of a source, download the rest, read it all, and say in a line what is there."""
+    check_choice("data set", name, SOURCES)
+    source = SOURCES[name]
+    added = _adopt(given.expanduser().resolve(), source, root) if given else []
+    for folder, download, _ in source.parts:
+        download.ensure(root / folder)
+    try:
+        summary = _check(name, root)
+    except CaptionlabError:
+        for path in added:  # or a wrong copy would stand in the way of the right one
+            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+        raise
+    unused = f" It was already there, so {given} was not used." if given and not added else ""
+    return f"{name}: {summary}, in {root / name}.{unused}"
+
+
+def _parts(dataset_name: str) -> Iterator[Part]:
+    return (part for source in NEEDS.get(dataset_name, ()) for part in SOURCES[source].parts)
+
+
+def _adopt(given: Path, source: Source, root: Path) -> list[Path]:
+    """The links and copies that it made."""
+    if not given.exists():
+        raise CaptionlabError(f"{given} does not exist. Give an archive or a folder.")
+    for folder, download, _ in source.parts:
+        download.refuse_broken_links(root / folder)
+    absent = [path for folder, download, _ in source.parts for path in download.paths(root / folder)]
+    absent = [path for path in absent if not path.exists()]
+    if not absent:
+        return []
+    adopt(given, source.parts, root)
+    if added := [path for path in absent if path.exists()]:
+        return added
+    names = ", ".join(path.name for path in absent)
+    raise CaptionlabError(f"{given} holds nothing of what is missing ({names}). Give another archive or folder.")
+
+
+def _check(name: str, root: Path) -> str:
+    try:
+        return SOURCES[name].check(root)
+    except CaptionlabError:
+        raise
+    except Exception as error:  # each format's parser has errors of its own
+        raise CaptionlabError(
+            f"The files for {root / name} are damaged or not in the official format ({type(error).__name__}). "
+            "Remove them, or give another copy."
+        ) from error

@@ -1,0 +1,55 @@
+import math
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from captionlab.errors import CaptionlabError
+from captionlab.papers.picfcs.search_logs import User, generated_users, read_sogou
+from captionlab.papers.picfcs.user_profile import Stfiwf, UserProfile, style_for
+
+
+def test_stfiwf_is_equation_14():
+    counts, labels = np.array([[4, 1, 0], [1, 2, 0], [1, 0, 3], [0, 1, 1]]), [1, 1, 2, 2]
+    shares = [[5 / 8, 1 / 6], [3 / 8, 1 / 6], [0, 4 / 6]]
+    spreads = [math.sqrt(math.sqrt(sum((p - sum(own) / 2) ** 2 for p in own)) / sum(own)) for own in shares]
+    weights = np.sqrt(counts) * np.log(8 / np.array([4, 4, 3])) * spreads
+    expected = weights / np.linalg.norm(weights, axis=1, keepdims=True)
+    assert Stfiwf().fit_transform(counts, labels).toarray() == pytest.approx(expected)
+
+
+def test_the_sogou_format_is_read_and_a_bad_line_is_named(tmp_path):
+    file = tmp_path / "logs"
+    file.write_bytes("A1\t1\t0\t4\t天气 预报\t游戏\r\n\r\n".encode("gb18030"))
+    users = [User("A1", {"age": 1, "gender": 0, "education": 4}, ("天气 预报", "游戏"))]
+    assert read_sogou(file) == users
+    file.write_text("A1\t1\t0\t4\tweather\nB\t9\t1\t1\tx\n")
+    with pytest.raises(CaptionlabError, match="line 2 needs"):
+        read_sogou(file)
+
+
+def test_planted_traits_are_found_and_a_named_style_wins():
+    users = generated_users(260)
+    unknown = [User("unknown", dict.fromkeys(users[0].traits, 0), user.queries) for user in users[:20]]
+    profile, unseen = UserProfile(users[:200] + unknown), users[200:]
+    guessed = profile.traits([user.queries for user in unseen])
+    for trait in users[0].traits:
+        assert np.mean([own[trait] == user.traits[trait] for own, user in zip(guessed, unseen, strict=True)]) > 0.7
+    assert np.mean([profile.style(user.queries) == style_for(user.traits) for user in unseen[:20]]) > 0.7
+    assert {profile.style(user.queries, "romantic") for user in unseen} == {"romantic"}
+
+
+def test_a_user_has_one_vector_in_every_call_and_process():
+    program = """
+from captionlab.papers.picfcs.search_logs import generated_users
+from captionlab.papers.picfcs.user_profile import UserProfile
+users = generated_users(100)
+for vector in UserProfile(users).vectors([users[0].queries, users[1].queries, users[0].queries]):
+    print(vector.tolist())
+"""
+    command = [sys.executable, "-c", program]
+    one, other = (subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": seed}) for seed in "12")
+    first, second, first_again = one.splitlines()
+    assert one == other and first == first_again != second

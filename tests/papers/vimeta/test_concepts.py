@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+
+from captionlab.errors import CaptionlabError
+from captionlab.papers.vimeta import clustering as concepts
+from captionlab.papers.vimeta.clustering import Concepts, find_concepts
+
+THINGS = ["كلب", "بحر", "ثلج", "كرة"]
+METHODS = ["kmeans", pytest.param("hdbscan", marks=pytest.mark.slow)]
+
+
+def clusters(each):
+    truth = np.repeat(np.arange(4), each)
+    embeddings = np.eye(4, 12)[truth] + np.random.default_rng(0).normal(0, 0.03, (len(truth), 12))
+    return embeddings, [["في", THINGS[thing]] for thing in truth], truth
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_planted_concepts_are_found_and_named_in_any_order(method):
+    embeddings, captions, truth = clusters(40)
+    found = find_concepts(embeddings, captions, Concepts(4, method))
+    assert [found.names[member][0] for member in found.members] == [THINGS[thing] for thing in truth]
+    np.testing.assert_allclose(found.centres[found.members], np.eye(4, 12)[truth], atol=0.03)
+
+    order = np.random.default_rng(1).permutation(len(truth))
+    again = find_concepts(embeddings[order], [captions[row] for row in order], Concepts(4, method))
+    np.testing.assert_array_equal(again.centres, found.centres)
+    np.testing.assert_array_equal(again.members, found.members[order])
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_few_photos_get_fewer_concepts_and_too_few_a_refusal(method):
+    assert 2 <= len(find_concepts(*clusters(6)[:2], Concepts(28, method)).centres) <= 8
+    with pytest.raises(CaptionlabError, match="at least 10 different"):
+        find_concepts(*clusters(2)[:2], Concepts(28, method))
+
+
+def test_clusters_are_merged_down_to_the_count(monkeypatch):
+    steps = concepts._steps
+    monkeypatch.setattr(concepts, "_steps", lambda _, photos: steps(Concepts(9, "kmeans"), photos))
+    embeddings, captions, truth = clusters(20)
+    found = find_concepts(embeddings, captions, Concepts(4, "kmeans"))
+    assert [found.names[member][0] for member in found.members] == [THINGS[thing] for thing in truth]
+
+
+def test_only_outliers_are_refused(monkeypatch):
+    from sklearn.cluster import DBSCAN
+    from sklearn.decomposition import PCA
+
+    monkeypatch.setattr(concepts, "_steps", lambda *_: (PCA(2), DBSCAN(eps=1e-9)))
+    with pytest.raises(CaptionlabError, match="form no clusters"):
+        find_concepts(*clusters(5)[:2], Concepts())
