@@ -1,7 +1,7 @@
 """The flags and steps of every command that reads a user's caption files."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from captionlab.errors import CaptionlabError
@@ -38,3 +38,30 @@ def read_scored_files(
 
     pairs = [read_for_scoring(file, references) for file in systems]
     return [predictions for predictions, _ in pairs], pairs[0][1], arguments.language
+
+
+def image_aliases(references: Path, arguments: argparse.Namespace) -> dict[str, list[str]]:
+    """Every other name, id or file name, of each image of the references."""
+    from captionlab.data.custom.caption_files import read_captions
+
+    contents = read_captions(references)
+    aliases: dict[str, list[str]] = {image: [] for image in contents.captions()}
+    for name, image in dict.fromkeys(contents.other_names):
+        aliases.get(image, []).append(name)
+    return aliases
+
+
+def find_photo_files(aliases: Mapping[str, Sequence[str]], folder: Path) -> dict[str, Path]:
+    """The photo in `folder` of each image of `aliases`. Pass only the images that are needed."""
+    from captionlab.data.custom.names import Names
+    from captionlab.data.images import find_photos
+
+    files = (photo.relative_to(folder).as_posix() for photo in find_photos([folder]))
+    names = Names((file, file) for file in files)
+    photos = {}
+    for image, others in aliases.items():
+        fitting = {file for name in (image, *others) for file in names.find(name)}
+        if len(fitting) != 1:
+            raise CaptionlabError(f"Image {image!r} fits {len(fitting)} photos in {folder}.")
+        photos[image] = folder / fitting.pop()
+    return photos
