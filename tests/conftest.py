@@ -1,5 +1,6 @@
 import os
 import runpy
+import shutil
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,21 @@ def miniature_root(tmp_path_factory):
     root = tmp_path_factory.mktemp("miniatures")
     runpy.run_path(str(Path(__file__).with_name("miniature.py")))["write_miniatures"](root)
     return root
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """Headless Chromium, as a Playwright `Browser`. A test that uses it is `slow`, and closes the pages it opens."""
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if program is None:
+        pytest.skip("Chromium is not on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+        chromium = playwright.chromium.launch(executable_path=program, args=quiet)
+        yield chromium
+        chromium.close()
 
 
 @pytest.fixture(scope="session", autouse=True)
