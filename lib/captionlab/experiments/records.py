@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from captionlab.metrics.columns import ImageColumns
 from captionlab.paths import replacing
 from captionlab.storage import key, read_json, read_versioned, write_json
 
@@ -54,4 +55,4 @@ class Record:
         del summary["format"]
         predictions = {row["image_id"]: row["caption"] for row in read_json(folder / "predictions.json")}
         statistics = {str(name): column.to_numpy() for name, column in pd.read_csv(folder / "statistics.csv").items()}
-        return cls(**summary, predictions=predictions, statistics=statistics)
+        return cls(**summary, predictions=predictions, statistics=ImageColumns(statistics, list(predictions)))

@@ -8,8 +8,7 @@ import numpy as np
 
 from captionlab.errors import CaptionlabError, check_choice
 from captionlab.metrics.bleu import BLEU_ORDERS, bleu, bleu_columns
-
-Statistics = Mapping[str, np.ndarray]  # one run's per-image columns, as in `Evaluation.statistics`
+from captionlab.metrics.columns import Statistics, pair_by_image
 
 RESAMPLES = 2000
 TAILS = (0.025, 0.975)  # 95% intervals
@@ -44,7 +43,7 @@ def compare(
     metric: str,
     relative: bool = False,
 ) -> Comparison:
-    """Compare two systems, each given as one run a seed, on the same images in the same order.
+    """Compare two systems, each given as one run a seed, on the same images.
 
     The interval spans the paired bootstrap over images and Welch's t-interval over seeds, so it excludes
     zero only when both do. One seed shows nothing of the spread between seeds: it gives the bootstrap alone
@@ -53,7 +52,9 @@ def compare(
     Each of those two sees one kind of luck, and together they can give over 5% of false alarms when both
     kinds are large. So the interval also spans a t-interval on the sum of the two variances.
     """
-    a_columns, b_columns = _columns(a, metric), _columns(b, metric)
+    _columns(a, metric), _columns(b, metric)
+    runs = pair_by_image([*a, *b])
+    a_columns, b_columns = _columns(runs[: len(a)], metric), _columns(runs[len(a) :], metric)
     if a_columns.shape[-1] != b_columns.shape[-1]:
         raise CaptionlabError("The two systems were scored on different numbers of images.")
     a_by_seed, a_resampled = _scores(a_columns, metric)
@@ -96,6 +97,7 @@ def _columns(runs: Sequence[Statistics], metric: str) -> np.ndarray:
     """What the metric is computed from, as (columns, seeds, images)."""
     if isinstance(runs, Mapping) or len(runs) == 0:
         raise CaptionlabError("Give a list of per-image statistics, with one entry for each seed.")
+    runs = pair_by_image(runs)
     names = bleu_columns(BLEU_ORDERS[metric]) if metric in BLEU_ORDERS else [metric]
     for run in runs:
         for name in names:

@@ -13,6 +13,7 @@ from captionlab.data.text.tokens import check_length, tokenize
 from captionlab.errors import CaptionlabError, check_choice
 from captionlab.metrics.bleu import BLEU_ORDERS, bleu, bleu_statistics
 from captionlab.metrics.cider import Cider
+from captionlab.metrics.columns import ImageColumns
 from captionlab.metrics.meteor import meteor
 from captionlab.metrics.ngrams import Corpus, Overlap, number_words
 from captionlab.metrics.rouge import rouge_l
@@ -40,7 +41,7 @@ class Evaluation:
     scores: dict[str, float | None]  # on the 0-100 scale
     reasons: dict[str, str]  # why a score is None
     images: list[Any]  # in the order of the predictions
-    statistics: dict[str, np.ndarray]  # columns with one value for each of `images`
+    statistics: ImageColumns  # columns with one value for each of `images`
 
 
 def score(
@@ -87,7 +88,7 @@ def _evaluate(
     texts = _Texts(predictions, references, language, tokenized)
     for doubt in _doubts(predictions, references, texts):
         warnings.warn(doubt, ScoreWarning, stacklevel=3)
-    evaluation = Evaluation({}, {}, list(predictions), {})
+    evaluation = Evaluation({}, {}, list(predictions), ImageColumns(images=list(predictions)))
     for name in names:
         try:
             scores, statistics = _measure(name, texts)
