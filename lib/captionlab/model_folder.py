@@ -22,7 +22,7 @@ from captionlab.storage import read_versioned, write_json, write_tensors
 from captionlab.vision.detectors import DETECTORS
 from captionlab.vision.encoders import ENCODERS
 from captionlab.vision.extractor import Extractor
-from captionlab.vision.released import Released
+from captionlab.vision.weights_file import WeightsFileExtractor
 
 FORMAT = 1
 
@@ -106,7 +106,7 @@ class TrainedModel:
         extractors = {}
         for role, current in find_extractors(features).items():
             saved = replace(current, **stored["extractors"][role])
-            if isinstance(current, Released) and saved.weights != current.weights:
+            if isinstance(current, WeightsFileExtractor) and saved.weights != current.weights:
                 raise CaptionlabError(
                     f"{folder} names other weights for {current.title} than its makers'. It is refused."
                 )

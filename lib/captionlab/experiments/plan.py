@@ -15,7 +15,7 @@ from captionlab.experiments.profiles import settings_for
 from captionlab.paths import PROJECT, data_root
 from captionlab.vision.detectors import DETECTORS
 from captionlab.vision.encoders import ENCODERS
-from captionlab.vision.released import Released
+from captionlab.vision.weights_file import WeightsFileExtractor
 
 _PHOTOS = {"coco": 123_287, "flickr30k": 31_014}  # any other published set is about Flickr8k's size
 _EXTRACTION = {  # kilobytes stored, and seconds on one core, for a photo
@@ -70,7 +70,7 @@ def describe(parts: dict[str, dict[str, Any]]) -> list[str]:
             stores[name] = max(stores.get(name, 0), _photos(own))
     for name, photos in stores.items():
         if (extractor := {**ENCODERS, **DETECTORS}[name]).weights:
-            origin = extractor.origin if isinstance(extractor, Released) else "https://huggingface.co"
+            origin = extractor.origin if isinstance(extractor, WeightsFileExtractor) else "https://huggingface.co"
             lines.append(f"weights   {origin}/{extractor.weights}  unless cached")
         kilobytes, seconds = _EXTRACTION.get(name, _EXTRACTION["resnet50"])
         lines.append(

@@ -19,10 +19,8 @@ from torch import Tensor
 from captionlab import hardware
 from captionlab.data.images import Source, load_image
 from captionlab.errors import CaptionlabError
-from captionlab.vision import foreign
-from captionlab.vision.child import Child
 from captionlab.vision.extractor import Extractor, freeze, from_transformers, normalise
-from captionlab.vision.released import Released
+from captionlab.vision.weights_file import Network, WeightsFileExtractor
 
 
 @dataclass(frozen=True)
@@ -84,7 +82,7 @@ class Blobs(Detector):
 
 
 @dataclass(frozen=True)
-class UnsquashedDetector(Detector, Released):
+class UnsquashedDetector(Detector, WeightsFileExtractor):
     """Takes a photo in its own proportions and scales it as its library does, so photos go through one at a time."""
 
     slots: int
@@ -161,7 +159,7 @@ class _Yolo(UnsquashedDetector):
 
     @property
     @abstractmethod
-    def network(self) -> Child: ...
+    def network(self) -> Network: ...
 
     def label(self, index: int) -> str:
         return [name for name in _coco_names()[1:] if name != "N/A"][index]
@@ -177,8 +175,8 @@ class Yolov4(_Yolo):
     extra: ClassVar[str] = "tensorflow"
 
     @cached_property
-    def network(self) -> Child:
-        return self.in_child(foreign.yolov4, self.size, self.threshold, self.upsampling)
+    def network(self) -> Network:
+        return self.in_child("yolov4", self.size, self.threshold, self.upsampling)
 
 
 @dataclass(frozen=True)
@@ -187,8 +185,8 @@ class Ultralytics(_Yolo):
     extra: ClassVar[str] = "ultralytics"
 
     @cached_property
-    def network(self) -> Child:
-        return self.in_child(foreign.yolo, self.size, self.threshold, self.slots, str(hardware.device()))
+    def network(self) -> Network:
+        return self.in_child("yolo", self.size, self.threshold, self.slots, str(hardware.device()))
 
 
 DETECTORS: dict[str, Detector] = {

@@ -12,11 +12,9 @@ from PIL import Image
 from torch import Tensor
 
 from captionlab.data.images import Source, load_image
-from captionlab.vision import foreign
-from captionlab.vision.child import Child
 from captionlab.vision.clip import ClipEncoder
 from captionlab.vision.extractor import Extractor, freeze, from_transformers, normalise
-from captionlab.vision.released import Released
+from captionlab.vision.weights_file import Network, WeightsFileExtractor
 
 
 @dataclass(frozen=True)
@@ -59,15 +57,15 @@ class TransformerEncoder(Extractor):
 
 
 @dataclass(frozen=True)
-class Xception(Released):
+class Xception(WeightsFileExtractor):
     """Keras's Xception without its classifier: the last map, and its mean."""
 
     origin: ClassVar[str] = "https://storage.googleapis.com/tensorflow/keras-applications/xception"
     extra: ClassVar[str] = "tensorflow"
 
     @cached_property
-    def network(self) -> Child:
-        return self.in_child(foreign.xception)
+    def network(self) -> Network:
+        return self.in_child("xception")
 
     def load(self, photo: Source) -> Image.Image:
         """Squashed as `tf.image.resize` does it for Al-Malla et al.: bilinear, and with no smoothing, unlike Pillow."""

@@ -8,7 +8,9 @@ import pytest
 
 from captionlab.errors import CaptionlabError
 from captionlab.papers.picfcs.search_logs import User, generated_users, read_sogou
-from captionlab.papers.picfcs.user_profile import Stfiwf, UserProfile, style_for
+from captionlab.papers.picfcs.user_profile import Stfiwf, UserProfile, UserVectors, style_for, why_no_doc2vec
+
+needs_gensim = pytest.mark.skipif(bool(why_no_doc2vec()), reason="gensim is not installed")
 
 
 def test_stfiwf_is_equation_14():
@@ -30,10 +32,13 @@ def test_the_sogou_format_is_read_and_a_bad_line_is_named(tmp_path):
         read_sogou(file)
 
 
-def test_planted_traits_are_found_and_a_named_style_wins():
+@pytest.mark.parametrize("doc2vec", [False, pytest.param(True, marks=needs_gensim)])
+def test_planted_traits_are_found_and_a_named_style_wins(doc2vec, monkeypatch):
+    if not doc2vec:
+        monkeypatch.setitem(sys.modules, "gensim", None)
     users = generated_users(260)
     unknown = [User("unknown", dict.fromkeys(users[0].traits, 0), user.queries) for user in users[:20]]
-    profile, unseen = UserProfile(users[:200] + unknown), users[200:]
+    profile, unseen = UserProfile(users[:200] + unknown, doc2vec=doc2vec), users[200:]
     guessed = profile.traits([user.queries for user in unseen])
     for trait in users[0].traits:
         assert np.mean([own[trait] == user.traits[trait] for own, user in zip(guessed, unseen, strict=True)]) > 0.7
@@ -41,12 +46,29 @@ def test_planted_traits_are_found_and_a_named_style_wins():
     assert {profile.style(user.queries, "romantic") for user in unseen} == {"romantic"}
 
 
+def test_doc2vec_without_gensim_says_how_to_get_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "gensim", None)
+    with pytest.raises(CaptionlabError, match=r"Doc2vec needs gensim.*conda") as refusal:
+        UserProfile(generated_users(20))
+    assert str(refusal.value) == why_no_doc2vec()
+
+
+@needs_gensim
+def test_a_vector_is_nearest_to_the_one_that_gensim_trained_for_that_user():
+    queries = [user.queries for user in generated_users(100)]
+    vectors = UserVectors(queries, 32)
+    nearest = [vectors.model.dv.similar_by_vector(vector, 1)[0][0] for vector in vectors(queries)]
+    assert np.mean(np.array(nearest) == np.arange(100)) > 0.9
+    assert not vectors([["unheard"]]).any()
+
+
+@needs_gensim
 def test_a_user_has_one_vector_in_every_call_and_process():
     program = """
 from captionlab.papers.picfcs.search_logs import generated_users
-from captionlab.papers.picfcs.user_profile import UserProfile
+from captionlab.papers.picfcs.user_profile import UserVectors
 users = generated_users(100)
-for vector in UserProfile(users).vectors([users[0].queries, users[1].queries, users[0].queries]):
+for vector in UserVectors([user.queries for user in users], 32)([users[0].queries, users[1].queries, users[0].queries]):
     print(vector.tolist())
 """
     command = [sys.executable, "-c", program]

@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 
@@ -35,14 +37,16 @@ def test_few_photos_get_fewer_concepts_and_too_few_a_refusal(method):
         find_concepts(*clusters(2)[:2], Concepts(28, method))
 
 
+@pytest.mark.slow
 def test_clusters_are_merged_down_to_the_count(monkeypatch):
     steps = concepts._steps
     monkeypatch.setattr(concepts, "_steps", lambda _, photos: steps(Concepts(9, "kmeans"), photos))
     embeddings, captions, truth = clusters(20)
-    found = find_concepts(embeddings, captions, Concepts(4, "kmeans"))
+    found = find_concepts(embeddings, captions, Concepts(4))
     assert [found.names[member][0] for member in found.members] == [THINGS[thing] for thing in truth]
 
 
+@pytest.mark.slow
 def test_only_outliers_are_refused(monkeypatch):
     from sklearn.cluster import DBSCAN
     from sklearn.decomposition import PCA
@@ -50,3 +54,23 @@ def test_only_outliers_are_refused(monkeypatch):
     monkeypatch.setattr(concepts, "_steps", lambda *_: (PCA(2), DBSCAN(eps=1e-9)))
     with pytest.raises(CaptionlabError, match="form no clusters"):
         find_concepts(*clusters(5)[:2], Concepts())
+
+
+@pytest.mark.slow
+def test_kmeans_alone_finds_what_bertopic_finds_with_it(monkeypatch):
+    random = np.random.default_rng(0)
+    embeddings, _, truth = (part[np.r_[0:40, 45:80, 90:120, 135:160]] for part in map(np.array, clusters(40)))
+    captions = [[f"w{(word + 9 * thing) % 60}" for word in random.geometric(0.15, 400)] for thing in truth]
+    alone = find_concepts(embeddings, captions, Concepts(4, "kmeans"))
+    steps = concepts._steps
+    monkeypatch.setattr(concepts, "_steps", lambda _, photos: steps(Concepts(4, "kmeans"), photos))
+    with_bertopic = find_concepts(embeddings, captions, Concepts(4))
+    assert alone.names == with_bertopic.names
+    np.testing.assert_array_equal(alone.members, with_bertopic.members)
+
+
+def test_without_bertopic_kmeans_works_and_hdbscan_says_what_it_needs(monkeypatch):
+    monkeypatch.setitem(sys.modules, "bertopic", None)
+    assert len(find_concepts(*clusters(10)[:2], Concepts(4, "kmeans")).names) == 4
+    with pytest.raises(CaptionlabError, match="hdbscan needs BERTopic"):
+        find_concepts(*clusters(10)[:2], Concepts(4, "hdbscan"))

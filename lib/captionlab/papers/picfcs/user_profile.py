@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
-from gensim.models.doc2vec import Doc2Vec, TaggedDocument
-from gensim.models.doc2vec_inner import train_document_dbow
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.cluster import KMeans
@@ -21,6 +19,7 @@ from sklearn.svm import SVC
 from captionlab.data.text.tokens import tokenize
 from captionlab.data.voices import STYLES
 from captionlab.errors import check_choice
+from captionlab.optional import require, why_missing
 from captionlab.papers.picfcs.search_logs import TRAITS, User
 
 
@@ -46,54 +45,86 @@ def style_for(traits: Mapping[str, int]) -> str:
     return "romantic" if traits["age"] <= 4 and traits["education"] >= 3 else "factual"
 
 
-class UserProfile:
-    """Doc2vec vectors and their three K-means clusters; for each trait, linear models stacked under an SVM."""
+def why_no_doc2vec() -> str | None:
+    """The reason why this installation cannot fit Doc2vec, or None if it can."""
+    return why_missing("Doc2vec", "gensim")
 
-    def __init__(self, users: Sequence[User], width: int = 32) -> None:
+
+class UserVectors:
+    """Doc2vec with a distributed bag of words: a user's vector tells the terms that they typed from noise terms."""
+
+    def __init__(self, queries: Sequence[Sequence[str]], width: int) -> None:
+        require("Doc2vec", "gensim")
+        from gensim.models.doc2vec import Doc2Vec, TaggedDocument
+
+        documents = [TaggedDocument(_terms(typed), [row]) for row, typed in enumerate(queries)]
+        self.model = Doc2Vec(documents, dm=0, vector_size=width, min_count=2, epochs=20, sample=0, workers=1)
+        noise = np.array([self.model.wv.get_vecattr(term, "count") for term in self.model.wv.index_to_key])
+        noise = noise**self.model.ns_exponent
+        self.noise_shares = noise / noise.sum()
+
+    def __call__(self, queries: Sequence[Sequence[str]]) -> np.ndarray:
+        """[users, width], from each user's queries."""
+        return np.array([self._infer(_terms(typed)) for typed in queries])
+
+    def _infer(self, terms: list[str]) -> np.ndarray:
+        """With the terms' vectors fixed, Doc2vec's objective is a logistic regression, whose weights are the vector.
+
+        gensim's `infer_vector` starts from Python's `hash`, so it would give another vector in every process.
+        """
+        index = self.model.wv.key_to_index
+        typed = [index[term] for term in terms if term in index]
+        if not typed:
+            return np.zeros(self.model.vector_size)
+        noise = np.random.default_rng(0).choice(len(index), self.model.negative * len(typed), p=self.noise_shares)
+        term_vectors = self.model.syn1neg[[*typed, *noise]]  # [terms, width]
+        is_typed = np.arange(len(term_vectors)) < len(typed)
+        return LogisticRegression(fit_intercept=False).fit(term_vectors, is_typed).coef_[0]
+
+
+class UserProfile:
+    """For each trait, linear models stacked under an SVM.
+
+    They read S-TFIWF weights and, with `doc2vec`, each user's vector and its distances to three K-means clusters.
+    """
+
+    def __init__(self, users: Sequence[User], width: int = 32, doc2vec: bool = True) -> None:
         queries = [user.queries for user in users]
-        tagged = [TaggedDocument(_terms(own), [row]) for row, own in enumerate(queries)]
-        self.doc2vec = Doc2Vec(tagged, dm=0, vector_size=width, min_count=2, epochs=20, sample=0, workers=1)
+        self.doc2vec = doc2vec
         self.counter = CountVectorizer(analyzer=_terms, min_df=2, max_features=50_000).fit(queries)
-        vectors = self.vectors(queries)
-        self.clusters = KMeans(len(STYLES), n_init=3, random_state=0).fit(vectors)
-        features, self.classifiers = self._features(queries, vectors), {}
+        features = self.counter.transform(queries)
+        if doc2vec:
+            self.vectors = UserVectors(queries, width)
+            vectors = self.vectors(queries)
+            self.clusters = KMeans(len(STYLES), n_init=3, random_state=0).fit(vectors)
+            features = self._beside(features, vectors)
+        self.classifiers = {}
         for trait in TRAITS:
             labels = np.array([user.traits[trait] for user in users])
             self.classifiers[trait] = self._stack().fit(features[labels > 0], labels[labels > 0])
 
-    def vectors(self, queries: Sequence[Sequence[str]]) -> np.ndarray:
-        """One Doc2vec vector for each user's queries."""
-        return np.array([self._infer(_terms(own)) for own in queries], dtype=float)
-
-    def _infer(self, terms: list[str]) -> np.ndarray:
-        """gensim's `infer_vector` starts from Python's `hash`, so it gives another vector in every process."""
-        model, vector = self.doc2vec, np.zeros((1, self.doc2vec.vector_size), np.float32)
-        model.random.seed(0)
-        for rate in np.linspace(model.alpha, model.min_alpha, model.epochs):
-            train_document_dbow(
-                model, terms, [0], rate, learn_hidden=False, doctag_vectors=vector, doctags_lockf=np.ones(1, np.float32)
-            )
-        return vector[0]
-
-    def _features(self, queries: Sequence[Sequence[str]], vectors: np.ndarray) -> Any:
-        return sparse.hstack([self.counter.transform(queries), vectors, self.clusters.transform(vectors)], "csr")
+    def _beside(self, counts: Any, vectors: np.ndarray) -> Any:
+        return sparse.hstack([counts, vectors, self.clusters.transform(vectors)], "csr")
 
     def _stack(self) -> StackingClassifier:
         """S-TFIWF needs the labels, so it is fitted inside each fold."""
         terms = len(self.counter.vocabulary_)
         weighted = make_column_transformer((Stfiwf(), slice(terms)))
-        dense = make_column_transformer((StandardScaler(with_mean=False), slice(terms, None)), sparse_threshold=0)
         first_level = {
             "logistic": make_pipeline(weighted, LogisticRegression(max_iter=500)),
             "ridge": make_pipeline(weighted, RidgeClassifier()),
             "bayes": make_pipeline(weighted, MultinomialNB()),
-            "doc2vec": make_pipeline(dense, LogisticRegression(max_iter=500)),
         }
+        if self.doc2vec:
+            dense = make_column_transformer((StandardScaler(with_mean=False), slice(terms, None)), sparse_threshold=0)
+            first_level["doc2vec"] = make_pipeline(dense, LogisticRegression(max_iter=500))
         return StackingClassifier(list(first_level.items()), make_pipeline(StandardScaler(), SVC(C=1)), cv=5)
 
     def traits(self, queries: Sequence[Sequence[str]]) -> list[dict[str, int]]:
         """The guessed traits of each user."""
-        features = self._features(queries, self.vectors(queries))
+        features = self.counter.transform(queries)
+        if self.doc2vec:
+            features = self._beside(features, self.vectors(queries))
         columns = [classifier.predict(features).tolist() for classifier in self.classifiers.values()]
         return [dict(zip(TRAITS, row, strict=True)) for row in zip(*columns, strict=True)]
 

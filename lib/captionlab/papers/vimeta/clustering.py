@@ -1,21 +1,24 @@
 """Visual concepts: clusters of the training photos' embeddings, found with BERTopic and named from captions."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from captionlab.errors import CaptionlabError, check_choice
+from captionlab.optional import require
 
-VERSION = 1
+VERSION = 2
 """Raise this when the same photos give other concepts, so that cached ones are found anew."""
 
 
 @dataclass(frozen=True)
 class Concepts:
     count: int = 28  # the most that are kept; the nearest clusters are merged down to it
-    method: str = "hdbscan"  # after UMAP, as in the paper; or "kmeans" after PCA, which starts far sooner
+    method: str = "hdbscan"  # after UMAP, as in the paper; or "kmeans" after PCA, which needs no BERTopic
     min_size: int = 30  # photos in a cluster, lowered if that gives too few clusters
 
     def __post_init__(self) -> None:
@@ -36,43 +39,67 @@ def find_concepts(embeddings: np.ndarray, captions: Sequence[Sequence[str]], how
     distinct = len(np.unique(embeddings, axis=0))
     if distinct < 10:
         raise CaptionlabError(f"Finding concepts takes at least 10 different training photos, not {distinct}.")
-    from bertopic import BERTopic
-    from sklearn.feature_extraction.text import CountVectorizer
-
     documents = [" ".join(words) for words in captions]
     order = sorted(range(len(documents)), key=lambda row: (embeddings[row].tobytes(), documents[row]))
     ordered = embeddings[order].astype(np.float32)  # UMAP and k-means depend on the order of their input
-    reducer, clusterer = _steps(how, distinct)
+    cluster = _kmeans if how.method == "kmeans" else _bertopic
+    members, names = cluster(ordered, [documents[row] for row in order], how, distinct)
+    centres = np.stack([ordered[members == concept].mean(0) for concept in range(len(names))])
+    return Found(centres, names, members[np.argsort(order)])
+
+
+def _bertopic(
+    embeddings: np.ndarray, documents: list[str], how: Concepts, photos: int
+) -> tuple[np.ndarray, list[list[str]]]:
+    """Each photo's concept and each concept's name, as the paper finds them."""
+    require("Finding concepts with hdbscan", "bertopic")
+    from bertopic import BERTopic
+    from bertopic.vectorizers import ClassTfidfTransformer
+
+    reducer, clusterer = _steps(how, photos)
     model = BERTopic(
         language="multilingual",  # or it would drop every letter that is not English
         embedding_model=None,
         umap_model=reducer,
         hdbscan_model=clusterer,
-        vectorizer_model=CountVectorizer(token_pattern=r"\S+"),
-        ctfidf_model=_weighting(),
+        vectorizer_model=_word_counter(),
+        # Damped counts and BM25 weights keep words like "in" out of the names, with no stop list.
+        ctfidf_model=ClassTfidfTransformer(bm25_weighting=True, reduce_frequent_words=True),
     )
-    documents = [documents[row] for row in order]
-    model.fit(documents, ordered)
-    found = set(model.topics_) - {-1}
-    if len(found) < 2:
+    model.fit(documents, embeddings)
+    clusters = set(model.topics_) - {-1}
+    if len(clusters) < 2:
         raise CaptionlabError("These photos form no clusters. Set the concepts' method to kmeans, or add photos.")
-    if len(found) > how.count:
+    if len(clusters) > how.count:
         model.reduce_topics(documents, how.count + (-1 in model.topics_))  # it counts the outliers as a topic
-
-    topics = np.array(model.topics_)
-    concepts = range(topics.max() + 1)
-    return Found(
-        np.stack([ordered[topics == concept].mean(0) for concept in concepts]),
-        [[word for word, _ in model.get_topic(concept)[:5] if word] for concept in concepts],
-        topics[np.argsort(order)],
-    )
+    names = [[word for word, _ in model.get_topic(topic)[:5] if word] for topic in range(max(model.topics_) + 1)]
+    return np.array(model.topics_), names
 
 
-def _weighting() -> Any:
-    """Damped counts and BM25 weights, which keep words like "in" out of the names with no stop list."""
-    from bertopic.vectorizers import ClassTfidfTransformer
+def _kmeans(
+    embeddings: np.ndarray, documents: list[str], how: Concepts, photos: int
+) -> tuple[np.ndarray, list[list[str]]]:
+    """What `_bertopic` gives with PCA and k-means for its steps, from scikit-learn alone."""
+    reducer, clusterer = _steps(how, photos)
+    labels = clusterer.fit_predict(reducer.fit(embeddings).transform(embeddings))
+    by_size = [label for label, _ in Counter(labels).most_common()]
+    members = np.array([by_size.index(label) for label in labels])
 
-    return ClassTfidfTransformer(bm25_weighting=True, reduce_frequent_words=True)
+    counter = _word_counter()
+    texts = [" ".join(compress(documents, members == concept)) for concept in range(len(by_size))]
+    counts = counter.fit_transform(texts).toarray()  # [concepts, words]
+    lengths, frequencies = counts.sum(1, keepdims=True), counts.sum(0)
+    bm25 = np.log((int(lengths.mean()) + 1) / (frequencies + 0.5))
+    ctfidf = np.sqrt(counts / lengths.clip(min=1)) * bm25  # [concepts, words]
+    words = counter.get_feature_names_out().tolist()
+    names = [[words[word] for word in np.argsort(-row, stable=True)[:5] if row[word] > 0] for row in ctfidf]
+    return members, names
+
+
+def _word_counter() -> Any:
+    from sklearn.feature_extraction.text import CountVectorizer
+
+    return CountVectorizer(token_pattern=r"\S+")
 
 
 def _steps(how: Concepts, photos: int) -> tuple[Any, Any]:

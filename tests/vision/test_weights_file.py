@@ -19,13 +19,13 @@ from PIL import Image
 
 from captionlab.data.samples import open_photos
 from captionlab.errors import CaptionlabError
-from captionlab.vision import released
+from captionlab.vision import weights_file
 from captionlab.vision.darknet import read_weights, yolov4_configuration
 from captionlab.vision.detectors import DETECTORS, FasterRcnn
 from captionlab.vision.encoders import ENCODERS
 
 CAT = next(photo for photo in open_photos() if photo.stem == "chelsea")
-RELEASED = {name: (ENCODERS | DETECTORS)[name] for name in random_backbones.FILES}
+FROM_FILES = {name: (ENCODERS | DETECTORS)[name] for name in random_backbones.FILES}
 
 
 def needs(extra):
@@ -155,7 +155,7 @@ def test_faster_rcnn_is_torchvisions_own_prediction(weights, photos, tmp_path, m
 
     file, published = weights("faster_rcnn"), detection.FasterRCNN_ResNet50_FPN_V2_Weights.COCO_V1
     detector = replace(DETECTORS["faster_rcnn"], size=120)
-    assert detector.download.url == published.url
+    assert f"{detector.origin}/{detector.weights}" == published.url
     monkeypatch.setenv("TORCH_HOME", str(tmp_path))
     (tmp_path / "hub").mkdir()
     (tmp_path / "hub" / "checkpoints").symlink_to(file.parent)  # where torchvision keeps what it has downloaded
@@ -185,9 +185,9 @@ def test_labels_have_cocos_names():
     assert [DETECTORS["yolov4"].label(index) for index in (0, 15, 79)] == ["person", "cat", "toothbrush"]
 
 
-@pytest.mark.parametrize("name", RELEASED)
+@pytest.mark.parametrize("name", FROM_FILES)
 def test_a_recipe_survives_json_and_loading_twice_changes_nothing(name):
-    extractor = RELEASED[name]
+    extractor = FROM_FILES[name]
     assert replace(extractor, **json.loads(json.dumps(extractor.settings()))) == extractor
     once = extractor.load(Image.open(CAT).resize((2000, 1500)))
     assert max(once.size) <= 2 * extractor.size
@@ -208,8 +208,8 @@ def test_darknet_weights_are_reordered_and_their_length_is_checked(tmp_path):
 
 @pytest.mark.parametrize("name", ["xception", "yolov4", "yolo"])
 def test_a_missing_extra_is_named_before_anything_is_downloaded(name, empty_cache, monkeypatch):
-    extractor = replace(RELEASED[name])
-    monkeypatch.setitem(released.MODULES, extractor.extra, ["a_module_that_nobody_has"])
+    extractor = replace(FROM_FILES[name])
+    monkeypatch.setitem(weights_file.MODULES, extractor.extra, ["a_module_that_nobody_has"])
     with pytest.raises(CaptionlabError, match=rf"pip install .*\[{extractor.extra}\]"):
         extractor([CAT])
     assert not empty_cache.exists()

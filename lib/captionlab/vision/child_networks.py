@@ -57,9 +57,9 @@ def yolo(weights: Path, size: int, threshold: float, slots: int, device: str) ->
 
     def find(photo: np.ndarray) -> np.ndarray:
         # A Pillow image is read as RGB, where an array would be read as BGR.
-        [found] = network.predict(
+        [result] = network.predict(
             Image.fromarray(photo), imgsz=size, conf=threshold, max_det=slots, device=torch.device(device)
         )
-        return torch.column_stack([found.boxes.xyxyn, found.boxes.cls, found.boxes.conf]).cpu().numpy()
+        return torch.column_stack([result.boxes.xyxyn, result.boxes.cls, result.boxes.conf]).cpu().numpy()
 
     return find

@@ -1,20 +1,23 @@
-"""Backbones whose makers release one weights file, and the optional extras that some of them need."""
+"""Backbones whose weights are one file at their makers' address, and the optional extras that some of them need.
+
+Downloads and child processes are imported on first use, since captioning with any other backbone needs neither.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
+import numpy as np
 import torch
 
 from captionlab import hardware
-from captionlab.data.datasets.downloads import Download
 from captionlab.errors import CaptionlabError
 from captionlab.paths import cache_root
-from captionlab.vision.child import Child
 from captionlab.vision.extractor import Extractor
+
+Network = Callable[[np.ndarray], np.ndarray]
 
 MODULES = {"tensorflow": ["tensorflow", "yolov4", "cv2"], "ultralytics": ["ultralytics"]}
 """What each extra installs."""
@@ -25,34 +28,34 @@ def weights_folder() -> Path:
 
 
 @dataclass(frozen=True)
-class Released(Extractor):
+class WeightsFileExtractor(Extractor):
     """`weights` names a file under the address `origin`. One that is already in `weights_folder()` is used as it is."""
 
     sha256: str | None
     origin: ClassVar[str]
     extra: ClassVar[str | None] = None
 
-    @property
-    def download(self) -> Download:
-        return Download(f"{self.origin}/{self.weights}", self.sha256, self.weights)
-
     def ensure(self) -> Path:
         """The weights file. Nothing is downloaded for a backbone whose extra is missing."""
-        if self.extra and not all(map(find_spec, MODULES[self.extra])):
-            raise CaptionlabError(
-                f"{self.title} needs the optional extra {self.extra}. "
-                f'In the checkout, run `pip install --editable ".[{self.extra}]"`.'
-            )
+        from captionlab.data.datasets.downloads import Download
+        from captionlab.optional import require
+
+        if self.extra:
+            require(self.title, *MODULES[self.extra], extra=self.extra)
+        download = Download(f"{self.origin}/{self.weights}", self.sha256, self.weights)
         try:
-            return self.download.ensure(weights_folder())
+            return download.ensure(weights_folder())
         except CaptionlabError as error:  # whose advice is about the data root
             raise CaptionlabError(
-                f"Cannot get the weights of {self.title}: {self.download.url} {error.__cause__ or error}. "
+                f"Cannot get the weights of {self.title}: {download.url} {error.__cause__ or error}. "
                 f"Run again, or put {self.weights} in {weights_folder()}."
             ) from error
 
-    def in_child(self, build: Callable[..., Any], *options: object) -> Child:
-        """The network that `build(weights file, *options)` makes, in a process of its own."""
+    def in_child(self, name: str, *options: object) -> Network:
+        """The network that `child_networks.<name>(weights file, *options)` builds, in a process of its own."""
+        from captionlab.vision import child_networks
+        from captionlab.vision.child import Child
+
         threads = str(torch.get_num_threads())
         environment = {
             "OMP_NUM_THREADS": threads,
@@ -68,4 +71,4 @@ class Released(Extractor):
         }
         if hardware.device().type == "cpu":
             environment["CUDA_VISIBLE_DEVICES"] = "-1"
-        return Child(self.title, partial(build, self.ensure(), *options), environment)
+        return Child(self.title, partial(getattr(child_networks, name), self.ensure(), *options), environment)
