@@ -1,7 +1,10 @@
 """Every notebook runs, through papermill and the command that users call."""
 
+import json
 import os
 import re
+import shutil
+import sys
 
 import nbformat
 import pandas as pd
@@ -71,6 +74,9 @@ def test_the_committed_tables_are_rebuilt_from_the_records_alone(tmp_path, monke
         (["--set", "encoder=dinov3"], "Did you mean 'dinov2'"),
         (["--set", "dataset=scene"], "Did you mean 'scenes'"),
         (["--set", "seeds=false"], "whole number"),
+        (["--set", "seeds=0"], "above 0"),
+        (["--set", "seeds"], "needs a value"),
+        (["--set", "detector=none"], "Unknown detector"),
         (["--profile", "own"], "needs --captions"),
         (["--captions", "mine.csv"], "needs both"),
     ],
@@ -114,3 +120,133 @@ def test_a_failure_names_the_notebook_and_the_cause(tmp_path, monkeypatch):
     nbformat.write(notebook, tmp_path / "1_broken.ipynb")
     with pytest.raises(CaptionlabError, match=re.escape("1_broken.ipynb failed: MemoryError: too wide")):
         notebooks.execute(tmp_path / "1_broken.ipynb", "smoke", {})
+
+
+@pytest.fixture
+def add_notebook(tmp_path, monkeypatch):
+    """Writes a notebook, whose first cell holds its parameters, into an empty folder of notebooks."""
+    monkeypatch.setattr(notebooks, "NOTEBOOKS", tmp_path / "notebooks")
+    monkeypatch.setattr(notebooks, "_START", "pass")  # these notebooks need no PyTorch
+    monkeypatch.setenv("CAPTIONLAB_REPORTS", str(tmp_path / "reports"))
+
+    def add(parameters, *code, name="7_mine/1_first.ipynb", **metadata):
+        cells = [nbformat.v4.new_code_cell(parameters, metadata={"tags": ["parameters"]})]
+        cells += map(nbformat.v4.new_code_cell, code)
+        path = tmp_path / "notebooks" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=metadata), path)
+        return path
+
+    return add
+
+
+@pytest.mark.parametrize(
+    ("declaration", "text", "value"),
+    [
+        ("x: float = 0.1", "0.5", 0.5),
+        ("x: float = 1", "2", 2.0),
+        ("x=1e-3  # a = b", "5e-4", 0.0005),
+        ("x: bool = True", "false", False),
+        ("x = False", "True", True),
+        ("%matplotlib inline\nx = 3", "0", 0),
+        ("x: int | None = None", "-2", -2),
+        ("x: Optional[float] = 0.3", "None", None),
+        ("x: 'bool | None' = None", "no", False),
+        ("x: str = 'a'", "007", "007"),
+        ("x = 'a'", "none", "none"),
+        ("x: str | None = None", "a=b,c", "a=b,c"),
+        ("x: Literal['mean', 'max'] = 'max'", "mean", "mean"),
+        ("x: list[int] = []", "1, 2", [1, 2]),
+        ("x: list[int] | None = None", "3", [3]),
+        ("x = [\n    0.1,\n    0.2,\n]", "[1, 0.5]", [1.0, 0.5]),
+        ("x = ['a']", "1,b", ["1", "b"]),
+        ("x: list[str] = []", '["a,b", "c"]', ["a,b", "c"]),
+        ("x: list[bool] = [True]", "", []),
+        ("x = None", "false", False),
+        ("x = 1 / 3", "0.5", 0.5),
+        ("x = None", "plain words", "plain words"),
+    ],
+)
+def test_a_parameter_gets_the_type_that_its_notebook_declares(add_notebook, declaration, text, value):
+    assert repr(notebooks.parse_parameters([add_notebook(declaration)], [f"x={text}"])) == repr({"x": value})
+
+
+@pytest.mark.parametrize(
+    ("declaration", "text", "message"),
+    [
+        ("x: float = 0.1", "0,5", "x takes a number, not '0,5'"),
+        ("x = 3", "0.5", "x takes a whole number"),
+        ("x = 3", "true", "x takes a whole number"),
+        ("x = 3", "none", "x takes a whole number"),
+        ("x = True", "flase", "x takes true or false"),
+        ("x: list[int] = []", "1,b", "list[int]"),
+        ("x: Path = Path()", "here", "cannot give x its type, Path"),
+        ("x = (", "1", "line 1 of the parameters cell"),
+    ],
+)
+def test_a_value_of_another_type_is_refused(add_notebook, declaration, text, message):
+    with pytest.raises(CaptionlabError, match=re.escape(message)):
+        notebooks.parse_parameters([add_notebook(declaration)], [f"x={text}"])
+
+
+def test_a_value_that_two_notebooks_would_read_differently_is_refused(add_notebook):
+    both = [add_notebook("x = 1"), add_notebook("x = 'a'", name="8_other/1_first.ipynb")]
+    with pytest.raises(CaptionlabError, match="declare x as int and as str"):
+        notebooks.parse_parameters(both, ["x=2"])
+
+
+@pytest.mark.parametrize("metadata", [{}, {"kernelspec": {"name": "conda-env-mine-py", "display_name": "Mine"}}])
+def test_an_added_notebook_runs_with_any_kernels_name_and_with_no_table(add_notebook, metadata):
+    add_notebook("rate: float = 0.1\nflag = True", "print(repr(rate), repr(flag))", **metadata)
+    assert main(["reproduce", "--profile", "smoke", "--set", "rate=0.5", "--set", "flag=false"]) == 0
+    executed = nbformat.read(reports_root() / "smoke/notebooks/7_mine/1_first.ipynb", 4)
+    assert executed.cells[-1].outputs[0].text == "0.5 False\n"
+    assert "(notebooks/7_mine/1_first.ipynb)" in (reports_root() / "smoke/README.md").read_text()
+
+
+def test_a_kernel_that_dies_in_a_cell_is_reported_in_a_line(add_notebook, capfd):
+    add_notebook("", "import os; os._exit(1)")
+    assert main(["reproduce", "--profile", "smoke"]) == 1
+    errors = capfd.readouterr().err
+    assert "1_first.ipynb failed: its kernel died" in errors.splitlines()[-1] and "Traceback" not in errors
+
+
+@pytest.mark.parametrize(
+    ("program", "seconds", "message"),
+    [("import signal; signal.pause()", 1, "didn't respond in 1 seconds"), ("pass", 60, "died before replying")],
+)
+def test_a_kernel_that_never_answers_is_reported_in_a_line(
+    add_notebook, tmp_path, monkeypatch, capfd, program, seconds, message
+):
+    kernel = tmp_path / "jupyter/kernels/python3"
+    kernel.mkdir(parents=True)
+    silent = [sys.executable, "-c", f"import signal; signal.signal(signal.SIGINT, signal.SIG_DFL); {program}"]
+    (kernel / "kernel.json").write_text(json.dumps({"argv": silent, "display_name": "", "language": "python"}))
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path / "jupyter"))
+    monkeypatch.setattr(notebooks, "KERNEL_SECONDS", seconds)
+    add_notebook("")
+    assert main(["reproduce", "--profile", "smoke"]) == 1
+    errors = capfd.readouterr().err
+    assert message in errors.splitlines()[-1] and "Traceback" not in errors
+
+
+@pytest.mark.parametrize("paper", NUMBERED)
+def test_the_others_are_run_and_summarised_when_a_papers_notebooks_are_deleted(paper, tmp_path, monkeypatch):
+    """The runner's part of it, with no kernel."""
+    shutil.copytree(notebooks.NOTEBOOKS, tmp_path / "notebooks", ignore=shutil.ignore_patterns(f"?_{paper}"))
+    monkeypatch.setattr(notebooks, "NOTEBOOKS", tmp_path / "notebooks")
+    monkeypatch.setenv("CAPTIONLAB_REPORTS", str(tmp_path / "reports"))
+    started = []
+
+    def execute(notebook, profile, parameters):
+        started.append(notebook.name)
+        copy = reports_root() / profile / notebook.relative_to(tmp_path)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.touch()
+
+    monkeypatch.setattr(notebooks, "execute", execute)
+    monkeypatch.setattr(os, "cpu_count", lambda: 1)
+    assert main(["reproduce", "--profile", "smoke"]) == 0
+    assert sorted(started) == sorted(notebook.name for notebook in ALL if notebooks.paper_of(notebook) != paper)
+    summary = (reports_root() / "smoke/README.md").read_text()
+    assert {name for name in NUMBERED if f"## Notebooks: {name}" in summary} == set(NUMBERED) - {paper}

@@ -2,11 +2,10 @@
 
 import logging
 import os
-import re
 import sys
 import time
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from functools import partial
 from itertools import groupby
 from multiprocessing import get_context
@@ -18,6 +17,7 @@ import nbformat
 from captionlab.data.datasets import catalogue
 from captionlab.errors import CaptionlabError, check_choice
 from captionlab.experiments import profiles
+from captionlab.experiments.parameters import declared_types, parse_value, read_notebook
 from captionlab.paths import PROJECT, claim_report, replacing, roots
 
 NOTEBOOKS = PROJECT / "notebooks"
@@ -28,9 +28,15 @@ _LEFT_OUT = {
 _START = "import gc; gc.disable(); import captionlab.report.page; gc.freeze(); gc.enable()"
 """A kernel's first line. It spares the garbage collector from searching the libraries' objects again and again."""
 
+_KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
+"""This environment's kernel, which runs every notebook whatever it was saved with."""
+
+KERNEL_SECONDS = 300  # to start, or to pass on a cell's output. Importing PyTorch from a network drive takes minutes.
+_OUT_OF_MEMORY = "The usual cause is too little memory: close other programs and run again, which resumes."
+
 
 def paper_of(notebook: Path) -> str:
-    return notebook.parent.name.split("_", 1)[1]
+    return notebook.parent.name.split("_", 1)[-1]
 
 
 def papers_of(notebooks: Sequence[Path]) -> list[str]:
@@ -47,32 +53,36 @@ def find_notebooks(profile: str, paper: str | None = None) -> list[Path]:
 
 def parse_parameters(notebooks: Sequence[Path], assignments: Sequence[str]) -> dict[str, Any]:
     """Turn `NAME=VALUE` texts into values of the types that the notebooks' parameter cells declare."""
-    declared = {name: kind for notebook in notebooks for name, kind in _declared(notebook).items() if name != "profile"}
+    declarations = [declared_types(notebook) for notebook in notebooks]
+    names = dict.fromkeys(name for types in declarations for name in types if name != "profile")
     parameters: dict[str, Any] = {}
-    for name, _, text in (assignment.partition("=") for assignment in assignments):
-        check_choice("notebook parameter", name, declared)
-        if declared[name].startswith("int") and not (text.isdecimal() and int(text) > 0):
-            raise CaptionlabError(f"{name} takes a whole number above 0, as in {name}=3, not {text!r}.")
-        parameters[name] = int(text) if declared[name].startswith("int") else text
-    _check_names(parameters)
+    for assignment in assignments:
+        name, equals, text = assignment.partition("=")
+        check_choice("notebook parameter", name, names)
+        if not equals:
+            raise CaptionlabError(f"--set {name} needs a value, as in {name}=VALUE.")
+        annotations = sorted({types[name] for types in declarations if name in types})
+        values = [parse_value(name, text, annotation) for annotation in annotations]
+        if len(set(map(repr, values))) > 1:
+            raise CaptionlabError(f"The notebooks declare {name} as {' and as '.join(annotations)}. Name a --paper.")
+        parameters[name] = values[0]
+    _check_lab_parameters(parameters)
     return parameters
 
 
-def _check_names(parameters: dict[str, Any]) -> None:
+def _check_lab_parameters(parameters: dict[str, Any]) -> None:
+    seeds = parameters.get("seeds", 1)
+    if not (isinstance(seeds, int) and seeds > 0):
+        raise CaptionlabError(f"seeds takes a whole number above 0, as in seeds=3, not {seeds!r}.")
     if "dataset" in parameters:
-        catalogue.check_name(parameters["dataset"])
+        catalogue.check_name(str(parameters["dataset"]))
     if "encoder" in parameters or "detector" in parameters:
         from captionlab.vision.detectors import DETECTORS
         from captionlab.vision.encoders import ENCODERS
 
         for kind, known in (("encoder", ENCODERS), ("detector", DETECTORS)):
             if kind in parameters:
-                check_choice(kind, parameters[kind], known)
-
-
-def _declared(notebook: Path) -> dict[str, str]:
-    cells = [cell for cell in nbformat.read(notebook, 4).cells if "parameters" in cell.metadata.get("tags", [])]
-    return dict(re.findall(r"^(\w+): ([^=]+) =", cells[0].source, re.MULTILINE)) if cells else {}
+                check_choice(kind, str(parameters[kind]), known)
 
 
 def execute_all(notebooks: Sequence[Path], profile: str, parameters: dict[str, Any]) -> None:
@@ -91,7 +101,10 @@ def execute_all(notebooks: Sequence[Path], profile: str, parameters: dict[str, A
     papers.sort(key=lambda own: paper_of(own[0]) not in settings.get("longest", ()))
     quiet = {"OMP_NUM_THREADS": "1", "TQDM_DISABLE": "1"}
     with ProcessPoolExecutor(cores, get_context("spawn"), _set_environment, (quiet,)) as pool:
-        list(pool.map(run, papers))
+        try:
+            list(pool.map(run, papers))
+        except BrokenExecutor:
+            raise CaptionlabError(f"A process that ran notebooks was killed. {_OUT_OF_MEMORY}") from None
     run(last)
 
 
@@ -107,34 +120,45 @@ def _execute_each(notebooks: Sequence[Path], profile: str, parameters: dict[str,
 def execute(notebook: Path, profile: str, parameters: dict[str, Any]) -> Path:
     """Run one notebook into the profile's report. Widgets are left out, and on records alone so is `needs-data`."""
     import papermill
+    from nbclient.exceptions import DeadKernelError
 
     name = notebook.relative_to(NOTEBOOKS)
     target = claim_report(profile) / "notebooks" / name
     target.parent.mkdir(parents=True, exist_ok=True)
-    source = nbformat.read(notebook, 4)
+    source = read_notebook(notebook)
+    source.metadata.update(kernelspec=_KERNEL, language_info={"name": "python"})
     skipped = {"interactive", "needs-data"} if profile == "recorded" else {"interactive"}
     for index, cell in enumerate(source.cells):
         for tag in skipped.intersection(cell.metadata.get("tags", [])):
             source.cells[index] = nbformat.v4.new_markdown_cell(_LEFT_OUT[tag])
-    own = {key: value for key, value in parameters.items() if key in _declared(notebook)}
+    declared = declared_types(notebook)
+    values = {key: value for key, value in parameters.items() if key in declared}
     os.environ.update(roots(), JUPYTER_PREFER_ENV_PATH="1")
 
-    logging.getLogger("papermill").setLevel(logging.ERROR)  # it cannot parse `str | None`, and warns of such names
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)  # it warns of `str | None`, and logs what it raises
     began = time.perf_counter()
     print(f"{name} ...", file=sys.stderr, flush=True)
     try:
         done = papermill.execute_notebook(
             source,
             target,
-            {"profile": profile, **own},
+            {"profile": profile, **values},
             progress_bar=False,
+            start_timeout=KERNEL_SECONDS,
+            iopub_timeout=KERNEL_SECONDS,
             request_save_on_cell_execute=False,
             stderr_file=sys.stderr,
             extra_arguments=["--IPKernelApp.log_level=CRITICAL", f"--IPKernelApp.exec_lines={_START}"],
         )
     except papermill.PapermillExecutionError as error:
         cause = error.evalue if error.ename == "CaptionlabError" else f"{error.ename}: {error.evalue}"
+        cause = " ".join(cause.split())
         raise CaptionlabError(f"{name} failed: {cause} The notebook as far as it got is {target}.") from None
+    except DeadKernelError:
+        raise CaptionlabError(f"{name} failed: its kernel died. {_OUT_OF_MEMORY}") from None
+    except (RuntimeError, TimeoutError) as error:  # the kernel died as it started, or gave no answer in time
+        advice = f"Check that the machine is not overloaded, and that `{sys.executable} -m ipykernel` starts."
+        raise CaptionlabError(f"{name} failed: {str(error).splitlines()[0]}. {advice}") from None
     with replacing(target) as temporary:
         nbformat.write(_tidied(done), temporary)
     print(f"{name} took {time.perf_counter() - began:.0f} s", file=sys.stderr)

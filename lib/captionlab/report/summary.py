@@ -7,8 +7,9 @@ import pandas as pd
 from captionlab.experiments.notebooks import NOTEBOOKS, paper_of, papers_of
 from captionlab.experiments.settings import Features
 from captionlab.model_folder import find_extractors
-from captionlab.paths import PROJECT, replacing
+from captionlab.paths import PROJECT, REPORT_NOTICE, replacing
 from captionlab.report.tables import escape_markdown, to_markdown
+from captionlab.sheets import read_csv
 from captionlab.storage import read_json
 
 _FINDINGS = {
@@ -23,7 +24,7 @@ def filed_claims(folder: Path) -> pd.DataFrame:
     """Every claim of `data/claims.csv`, in its order. One that no notebook has filed is not tested."""
     columns = ["claim", "measured", "low", "high", "seeds", "verdict", "covers_reported", "setting"]
     file = folder / "claims.csv"
-    filed = pd.read_csv(file)[columns] if file.exists() else pd.DataFrame(columns=columns)
+    filed = read_csv(file)[columns] if file.exists() else pd.DataFrame(columns=columns)
     claims = pd.read_csv(PROJECT / "data" / "claims.csv").drop(columns="name").merge(filed, "left", on="claim")
     claims = claims.astype({"measured": float, "low": float, "high": float, "seeds": "Int64"})
     return claims.fillna({"verdict": "not tested", "seeds": 0})
@@ -55,6 +56,7 @@ def headline(folder: Path) -> str:
     full = board[(board["system"] == board["paper"].replace("synthesis", "captionlab"))]
     full = full[~full["dataset"].str.startswith("reposition")]
     order = papers_of(sorted(NOTEBOOKS.glob("[0-9]*/[0-9]*.ipynb")))
+    full = full[full["paper"].isin(order)]  # a deleted paper's runs are still listed
     full = full.sort_values("paper", key=lambda papers: papers.map(order.index), kind="stable")
     counts = {
         paper: ", ".join(f"{count} {verdict}" for verdict in _FINDINGS if (count := (own == verdict).sum()))
@@ -65,10 +67,13 @@ def headline(folder: Path) -> str:
 
 
 def write_summary(folder: Path) -> None:
-    manifest = pd.read_csv(folder / "manifest.csv").sort_values(["notebook", "item"])
+    file = folder / "manifest.csv"  # not there until some notebook files a table or a figure
+    manifest = read_csv(file) if file.exists() else pd.DataFrame(columns=["paper", "item", "notebook", "file"])
+    manifest = manifest.sort_values(["notebook", "item"])
+    executed = sorted(folder.glob("notebooks/*/*.ipynb"))
     claims = filed_claims(folder)
-    claims = claims[claims["paper"].isin(manifest["paper"])]
-    lines = [f"# Results: {folder.name}", "", "The notebooks write this folder. Do not edit it by hand.", ""]
+    claims = claims[claims["paper"].isin([*manifest["paper"], *papers_of(executed)])]
+    lines = [f"# Results: {folder.name}", "", REPORT_NOTICE, ""]
     lines += ["Every verdict is on this data with these backbones, which are named [below](#data-and-backbones).", ""]
     for verdict, title in _FINDINGS.items():
         if len(own := claims[claims["verdict"] == verdict]):
@@ -78,7 +83,7 @@ def write_summary(folder: Path) -> None:
     lines += ["## Data and backbones", ""]
     for paper, settings in claims.dropna(subset="setting").groupby("paper", sort=False)["setting"]:
         lines.append(f"- `{paper}`: {escape_markdown(' '.join(settings.unique()))}")
-    for paper in papers_of(executed := sorted(folder.glob("notebooks/*/*.ipynb"))):
+    for paper in papers_of(executed):
         lines += ["", f"## Notebooks: {paper}", ""]
         for notebook in (one.relative_to(folder) for one in executed if paper_of(one) == paper):
             made = manifest[manifest["notebook"] == notebook.as_posix()]
