@@ -32,12 +32,13 @@ def test_spread_between_seeds_gives_welchs_interval():
     found = compare(runs(*a), runs(*b), "score")  # the images' noise is shared, so pairing cancels it
     expected = stats.ttest_ind(a, b, equal_var=False).confidence_interval()
     assert (found.low, found.high) == pytest.approx(expected)
+    assert found.p == pytest.approx(stats.ttest_ind(a, b, equal_var=False).pvalue)
     assert (found.seeds, found.verdict) == (3, "supported")
     assert compare(runs(*b), runs(*a), "score").verdict == "contradicted"
 
 
 def test_a_published_figure_gives_the_one_sample_interval():
-    found = compare_with_figure(runs(55, 56, 58), 40, "score")
+    found = compare_with_figure(runs(55, 56, 58, noise=np.zeros(9)), 40, "score")
     assert (found.low, found.high) == pytest.approx(stats.ttest_1samp([15, 16, 18], 0).confidence_interval())
     assert found.verdict == "supported"
 
@@ -81,11 +82,65 @@ def test_mistakes(b, message):
         compare(runs(50), b, "score", relative=True)
 
 
-@pytest.mark.parametrize("seed_spread", [0, 1.5])
-@pytest.mark.parametrize("persistence", [0, 0.5])
-def test_equal_systems_are_seldom_called_different(seed_spread, persistence):
-    rates = simulate(0, seed_spread, persistence=persistence, images=200, trials=1000)
-    assert rates.called_different <= 0.05
+def test_one_seed_gives_the_paired_t_test():
+    a, b = np.random.default_rng(2).gamma(2, 30, (2, 40))
+    gain, expected = compare([{"score": a}], [{"score": b}], "score"), stats.ttest_rel(a, b)
+    assert (gain.low, gain.high, gain.p) == pytest.approx((*expected.confidence_interval(), expected.pvalue))
+
+
+def test_bleus_interval_is_near_the_paired_bootstraps():
+    generator = np.random.default_rng(3)
+
+    def run(rate):
+        lengths = generator.integers(6, 12, 300)
+        matches = generator.binomial(lengths, rate)
+        return {"length": lengths, "reference_length": np.full(300, 10), "ngrams_1": lengths, "matches_1": matches}
+
+    def bleu_1(run, rows):
+        length = run["length"][rows].sum(-1)
+        return 100 * np.exp(1 - 3000 / length) * run["matches_1"][rows].sum(-1) / length
+
+    a, b, rows = run(0.6), run(0.5), generator.integers(300, size=(4000, 300))
+    gain, percent = compare([a], [b], "BLEU-1"), compare([a], [b], "BLEU-1", relative=True)
+    assert gain.difference == pytest.approx(bleu_1(a, slice(None)) - bleu_1(b, slice(None)))
+    differences = bleu_1(a, rows) - bleu_1(b, rows)
+    assert (gain.low, gain.high) == pytest.approx(np.quantile(differences, [0.025, 0.975]), abs=0.15)
+    percentages = 100 * differences / bleu_1(b, rows)
+    assert percent.high - percent.low == pytest.approx(np.ptp(np.quantile(percentages, [0.025, 0.975])), rel=0.04)
+
+
+@pytest.mark.parametrize(
+    ("levels", "metric", "options", "verdict"),
+    [
+        ((49.5, 50, 50.5), "CIDEr-D", {}, "smaller than claimed"),  # 0 ± 1.24
+        ((49.5, 50, 50.5), "BLEU", {}, "inconclusive"),  # no size of interest
+        ((49.5, 50, 50.5), "CIDEr-D", {"claimed": 1.2}, "inconclusive"),
+        ((49, 50, 51), "CIDEr-D", {}, "inconclusive"),  # 0 ± 2.48
+        ((49, 50, 51), "CIDEr-D", {"claimed": 2.5}, "smaller than claimed"),
+        ((49, 50, 51), "CIDEr-D", {"claimed": 4.9, "relative": True}, "inconclusive"),  # 0% ± 4.97%
+        ((49.5, 50, 50.5), "CIDEr-D", {"relative": True}, "smaller than claimed"),  # 2 points are 4%
+        ((50.9, 51, 51.1), "CIDEr-D", {"claimed": 5}, "supported"),
+        ((49.5, 50, 50.5), "CIDEr-D", {"margin": 1.3}, "supported"),
+        ((49.5, 50, 50.5), "CIDEr-D", {"margin": 1.2}, "inconclusive"),
+        ((46.5, 47, 47.5), "CIDEr-D", {"margin": 1.3}, "contradicted"),
+        ((50,), "CIDEr-D", {}, "inconclusive"),
+    ],
+)
+def test_verdicts(levels, metric, options, verdict):
+    a, b = ([{metric: level + NOISE} for level in seeds] for seeds in (levels, (50, 50, 50)))
+    assert compare(a, b, metric, **options).verdict == verdict
+
+
+@pytest.mark.parametrize(("persistence", "seed_spread", "seeds"), [(0, 3, 3), (0, 2, 10), (0.5, 0, 3), (0.5, 3, 5)])
+def test_the_interval_covers_95_percent(persistence, seed_spread, seeds):
+    rates = simulate(3, seed_spread, persistence=persistence, seeds=seeds, images=200, trials=1000)
+    assert 0.935 <= rates.covered <= 0.98
+
+
+def test_noise_that_is_new_in_every_run_counts_once():
+    rates = simulate(0, 0, persistence=0, seeds=10, images=200, trials=200)
+    exact = 1.96 * 40 / np.sqrt(10 * 200)
+    assert exact < rates.half_width < 1.2 * exact  # twice would give 1.41
 
 
 def test_a_large_effect_is_found():

@@ -8,7 +8,7 @@ import numpy as np
 from captionlab.errors import CaptionlabError
 from captionlab.metrics.cider import Cider
 from captionlab.metrics.ngrams import Corpus, Sentence, number_words
-from captionlab.metrics.scoring import tokenize_all
+from captionlab.metrics.texts import tokenize_all
 
 Captions = Mapping[Any, Sequence[str]]  # several raw captions for each image
 

@@ -2,17 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
-from captionlab.errors import CaptionlabError, check_choice
-from captionlab.metrics.bleu import BLEU_ORDERS, bleu, bleu_columns
-from captionlab.metrics.columns import Statistics, pair_by_image
+from captionlab.errors import CaptionlabError
+from captionlab.metrics.columns import Statistics
+from captionlab.metrics.totals import from_totals, stack_columns
 
 RESAMPLES = 2000
+RESAMPLES_AT_ONCE = 50  # bounds the memory of a large test set
 TAILS = (0.025, 0.975)  # 95% intervals
 ROUNDING = 1e-9  # sums of the same numbers in another order may differ by less than this
+SMALLEST_EFFECTS = {"CIDEr-D": 2.0, "BLEU-4": 1.0}  # of interest, in points, where a paper reports no gain
 
 
 class ZeroBaselineError(CaptionlabError):
@@ -27,14 +28,39 @@ class Comparison:
     low: float
     high: float
     seeds: int  # of the system that has fewer
-    verdict: str  # "supported", "contradicted" or "inconclusive"
+    verdict: str  # "supported", "contradicted", "smaller than claimed" or "inconclusive"
+    p: float  # two-sided, for no difference: under 0.05 just when the interval leaves out zero
 
 
 def interval(runs: Sequence[Statistics], metric: str) -> tuple[float, float, float]:
     """The mean score of one run a seed, and its 95% bootstrap interval over images: (mean, low, high)."""
-    by_seed, resampled = _scores(_columns(runs, metric), metric)
-    low, high = np.quantile(resampled, TAILS)
-    return float(by_seed.mean()), float(low), float(high)
+    return intervals(runs, [metric])[metric]
+
+
+def intervals(runs: Sequence[Statistics], metrics: Sequence[str]) -> dict[str, tuple[float, float, float]]:
+    """`interval` for several metrics, which share the work of resampling."""
+    [columns] = stack_columns([runs], metrics)
+    stacked = np.stack(list(columns.values()))  # [columns, seeds, images]
+    images = stacked.shape[-1]
+    generator = np.random.default_rng(0)
+    draws = np.empty((RESAMPLES_AT_ONCE, images))  # how often each resample draws each image
+    parts = []
+    for _ in range(RESAMPLES // RESAMPLES_AT_ONCE):
+        for row in draws:
+            row[:] = np.bincount(generator.integers(images, size=images), minlength=images)
+        parts.append(stacked.reshape(-1, images) @ draws.T)
+    resampled = dict(zip(columns, np.hstack(parts).reshape(len(columns), len(runs), RESAMPLES), strict=True))
+    totals = dict(zip(columns, stacked.sum(axis=-1), strict=True))
+    results = {}
+    for metric in metrics:
+        low, high = _quantiles(from_totals(metric, resampled, images).mean(axis=0))
+        results[metric] = (float(from_totals(metric, totals, images).mean()), float(low), float(high))
+    return results
+
+
+def _quantiles(scores: np.ndarray) -> np.ndarray:
+    """As np.quantile, whose first call takes longer than scoring a small file."""
+    return np.interp(TAILS, np.linspace(0, 1, len(scores)), np.sort(scores))
 
 
 def compare(
@@ -42,108 +68,96 @@ def compare(
     b: Sequence[Statistics],
     metric: str,
     relative: bool = False,
+    *,
+    claimed: float | None = None,
+    margin: float = 0.0,
 ) -> Comparison:
-    """Compare two systems, each given as one run a seed, on the same images.
+    """Compare two systems, each given as one run a seed, with one 95% interval over seeds and images.
 
-    The interval spans the paired bootstrap over images and Welch's t-interval over seeds, so it excludes
-    zero only when both do. One seed shows nothing of the spread between seeds: it gives the bootstrap alone
-    and is always inconclusive. With `relative`, the three numbers are percentages of b's score.
+    relative: give the difference, and take `claimed` and `margin`, as percentages of b's score.
+    claimed: the gain that a paper reports. Without one, the metric's entry in SMALLEST_EFFECTS stands in.
+    margin: for a claim that a costs little, the most that it may score below b.
 
-    Each of those two sees one kind of luck, and together they can give over 5% of false alarms when both
-    kinds are large. So the interval also spans a t-interval on the sum of the two variances.
+    One seed shows nothing of the spread between seeds, so its verdict is always inconclusive.
     """
-    _columns(a, metric), _columns(b, metric)
-    runs = pair_by_image([*a, *b])
-    a_columns, b_columns = _columns(runs[: len(a)], metric), _columns(runs[len(a) :], metric)
-    if a_columns.shape[-1] != b_columns.shape[-1]:
-        raise CaptionlabError("The two systems were scored on different numbers of images.")
-    a_by_seed, a_resampled = _scores(a_columns, metric)
-    b_by_seed, b_resampled = _scores(b_columns, metric)
-    unit, resampled_unit = 1.0, np.ones(RESAMPLES)
+    a_values, b_values = (_image_values(columns, metric) for columns in stack_columns([a, b], [metric]))
+    difference, unit = a_values.mean() - b_values.mean(), 1.0
     if relative:
-        if b_by_seed.mean() <= 0 or b_resampled.min() <= 0:
+        baseline = b_values.mean()
+        if baseline <= 2 * np.sqrt(_variance_of_mean(b_values.mean(axis=0))):
             raise ZeroBaselineError(f"The second system's {metric} is too near zero for a relative difference.")
-        unit, resampled_unit = b_by_seed.mean() / 100, b_resampled / 100
-
-    difference = (a_by_seed.mean() - b_by_seed.mean()) / unit
-    resampled = (a_resampled - b_resampled) / resampled_unit
-    return _judge(difference, resampled, [a_by_seed / unit, b_by_seed / unit])
+        unit = baseline / 100
+        b_values = b_values * a_values.mean() / baseline  # to first order, a / b varies as (a - ratio * b) / b
+    if claimed is None and metric in SMALLEST_EFFECTS:
+        claimed = SMALLEST_EFFECTS[metric] / unit
+    return _judge(difference / unit, [a_values / unit, -b_values / unit], claimed, margin)
 
 
 def compare_with_figure(runs: Sequence[Statistics], figure: float, metric: str) -> Comparison:
     """Like `compare`, against a published score. Its own noise is unknown, so it is taken as exact."""
     if not np.isfinite(figure):
         raise CaptionlabError(f"There is no published {metric} to compare with.")
-    by_seed, resampled = _scores(_columns(runs, metric), metric)
-    return _judge(by_seed.mean() - figure, resampled - figure, [by_seed])
+    values = _image_values(stack_columns([runs], [metric])[0], metric)
+    return _judge(values.mean() - figure, [values], SMALLEST_EFFECTS.get(metric))
 
 
-def _judge(difference: float, resampled: np.ndarray, by_seed: list[np.ndarray]) -> Comparison:
-    """The verdict rule, given a difference, its bootstrap resamples and each system's scores by seed."""
-    low, high = np.quantile(resampled, TAILS)
-    seeds = min(map(len, by_seed))
-    verdict = "inconclusive"
-    if seeds > 1:
-        margin = max(_welch_margin(by_seed), _welch_margin(by_seed, image_variance=resampled.var()))
-        low, high = min(low, difference - margin), max(high, difference + margin)
-        if low > ROUNDING:
-            verdict = "supported"
-        elif high < -ROUNDING:
-            verdict = "contradicted"
-    return Comparison(float(difference), float(low), float(high), seeds, verdict)
+def _image_values(columns: Mapping[str, np.ndarray], metric: str) -> np.ndarray:
+    """[seeds, images] Values whose mean is each seed's score, and whose spread is the images' part in it.
+
+    These are the jackknife's: an image counts for as much as the score falls without it. Where the score is a mean
+    over images, they are just the column.
+    """
+    images = next(iter(columns.values())).shape[-1]
+    if images < 2:
+        raise CaptionlabError("A comparison needs at least two images.")
+    totals = {name: column.sum(axis=-1, keepdims=True) for name, column in columns.items()}
+    without = from_totals(metric, {name: totals[name] - column for name, column in columns.items()}, images - 1)
+    return from_totals(metric, totals, images) + (images - 1) * (without.mean(axis=-1, keepdims=True) - without)
 
 
-def _columns(runs: Sequence[Statistics], metric: str) -> np.ndarray:
-    """What the metric is computed from, as (columns, seeds, images)."""
-    if isinstance(runs, Mapping) or len(runs) == 0:
-        raise CaptionlabError("Give a list of per-image statistics, with one entry for each seed.")
-    runs = pair_by_image(runs)
-    names = bleu_columns(BLEU_ORDERS[metric]) if metric in BLEU_ORDERS else [metric]
-    for run in runs:
-        for name in names:
-            check_choice("per-image statistic", name, list(run))
-    sizes = {len(run[name]) for run in runs for name in names}
-    if len(sizes) > 1 or 0 in sizes:
-        raise CaptionlabError(f"Every seed must be scored on the same images, but the counts are {sizes}.")
-    columns = np.array([[run[name] for run in runs] for name in names], dtype=np.float64)
-    if not np.isfinite(columns).all():
-        raise CaptionlabError(f"Some images have no value for {metric}.")
-    return columns
+def _standard_error(systems: Sequence[np.ndarray]) -> tuple[float, float]:
+    """The standard error of the sum of the systems' means, each over [seeds, images], and its degrees of freedom.
+
+    Systems share their images but not their seeds. The noise that is new in every run on every image shows both in
+    the spread over images and in the spread over seeds, so it is taken out of the second and counts once.
+    """
+    images = systems[0].shape[1]
+    over_images = _variance_of_mean(np.sum([values.mean(axis=0) for values in systems], axis=0))
+    over_seeds = in_both = 0.0
+    unsureness = over_images**2 / (images - 1)  # Satterthwaite's sum: each variance squared, over its freedom
+    for values in systems:
+        if (seeds := len(values)) > 1:
+            variance = _variance_of_mean(values.mean(axis=1))
+            residuals = values - values.mean(axis=0) - values.mean(axis=1, keepdims=True) + values.mean()
+            over_seeds += variance
+            in_both += (residuals**2).sum() / ((seeds - 1) * (images - 1)) / (seeds * images)
+            unsureness += variance**2 / (seeds - 1)
+    total = over_images + max(over_seeds - in_both, 0)
+    if total < ROUNDING**2:
+        return 0.0, np.inf
+    return np.sqrt(total), max(total**2 / unsureness, 1)
 
 
-def _scores(columns: np.ndarray, metric: str) -> tuple[np.ndarray, np.ndarray]:
-    """Each seed's score on the images as they are, and the seeds' mean score on each resample of them."""
-    images = columns.shape[-1]
-
-    def from_totals(totals: np.ndarray) -> np.ndarray:
-        if metric not in BLEU_ORDERS:
-            return totals[0] / images
-        order = BLEU_ORDERS[metric]
-        return bleu(dict(zip(bleu_columns(order), totals, strict=True)), order)
-
-    totals = np.concatenate([columns @ part.T for part in np.array_split(_draws(images), 20)], axis=-1)
-    return from_totals(columns.sum(axis=-1)), from_totals(totals).mean(axis=0)
+def _variance_of_mean(values: np.ndarray) -> float:
+    return values.var(ddof=1) / len(values)
 
 
-@lru_cache(maxsize=2)
-def _draws(images: int) -> np.ndarray:
-    """How often each resample draws each image. All systems get the same draws, which pairs them."""
-    generator = np.random.default_rng(0)
-    kind = np.float64 if images <= 2000 else np.uint8  # bytes save memory, but each product must widen them again
-    draws = np.empty((RESAMPLES, images), dtype=kind)
-    for row in draws:
-        row[:] = np.bincount(generator.integers(images, size=images), minlength=images)
-    return draws
+def _judge(difference: float, systems: Sequence[np.ndarray], claimed: float | None, margin: float = 0.0) -> Comparison:
+    """The t-interval around a difference, its p-value and the verdict."""
+    from scipy.special import stdtr, stdtrit  # slow to import, and scoring does not need it
 
-
-def _welch_margin(by_seed: list[np.ndarray], image_variance: float = 0.0) -> float:
-    """Half the width of the t-interval for a difference of means. Seeds are not paired across systems."""
-    from scipy.special import ndtri, stdtrit  # slow to import, and scoring does not need it
-
-    counts = np.array([len(scores) for scores in by_seed])
-    variances = np.array([scores.var(ddof=1) for scores in by_seed]) / counts
-    if variances.sum() < ROUNDING**2:
-        return float(ndtri(TAILS[1]) * np.sqrt(image_variance))
-    total = variances.sum() + image_variance  # the images are so many that their variance counts as known
-    freedom = total**2 / (variances**2 / (counts - 1)).sum()
-    return float(stdtrit(freedom, TAILS[1]) * np.sqrt(total))
+    error, freedom = _standard_error(systems)
+    low, high = difference + error * stdtrit(freedom, TAILS)
+    p = 2 * stdtr(freedom, -abs(difference) / error) if error else float(abs(difference) < ROUNDING)
+    seeds = min(map(len, systems))
+    if seeds == 1:
+        verdict = "inconclusive"
+    elif low > -margin + ROUNDING:
+        verdict = "supported"
+    elif high < -margin - ROUNDING:
+        verdict = "contradicted"
+    elif not margin and claimed is not None and high < claimed:
+        verdict = "smaller than claimed"
+    else:
+        verdict = "inconclusive"
+    return Comparison(float(difference), float(low), float(high), seeds, verdict, float(p))

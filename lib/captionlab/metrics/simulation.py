@@ -6,16 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from captionlab.errors import CaptionlabError
-from captionlab.metrics.intervals import Statistics, compare
+from captionlab.metrics.columns import Statistics
+from captionlab.metrics.intervals import compare
 
 
 @dataclass(frozen=True)
 class VerdictRates:
-    """The share of simulated experiments that ended in each verdict."""
+    """The share of simulated experiments that ended in each verdict, and how their intervals did."""
 
     supported: float  # the power, when the effect is positive
     contradicted: float
     inconclusive: float
+    covered: float  # the share of intervals that hold the true difference
+    half_width: float  # the intervals' median, in points
 
     @property
     def called_different(self) -> float:
@@ -51,5 +54,12 @@ def simulate(
         shifts = generator.normal(0, seed_spread, (seeds, 1))
         return [{"score": run} for run in level + recurring + fresh + shifts]
 
-    verdicts = Counter(compare(system(effect), system(0), "score").verdict for _ in range(trials))
-    return VerdictRates(*(verdicts[name] / trials for name in ("supported", "contradicted", "inconclusive")))
+    comparisons = [compare(system(effect), system(0), "score") for _ in range(trials)]
+    verdicts = Counter(comparison.verdict for comparison in comparisons)
+    return VerdictRates(
+        supported=verdicts["supported"] / trials,
+        contradicted=verdicts["contradicted"] / trials,
+        inconclusive=verdicts["inconclusive"] / trials,
+        covered=sum(comparison.low <= effect <= comparison.high for comparison in comparisons) / trials,
+        half_width=float(np.median([comparison.high - comparison.difference for comparison in comparisons])),
+    )

@@ -13,7 +13,8 @@ from matplotlib.figure import Figure
 from captionlab.errors import check_choice
 from captionlab.experiments.lab import Lab
 from captionlab.experiments.records import Record
-from captionlab.metrics.intervals import Statistics, ZeroBaselineError, compare
+from captionlab.metrics.columns import Statistics
+from captionlab.metrics.intervals import ZeroBaselineError, compare
 from captionlab.paths import PROJECT, replacing
 from captionlab.report import figures
 from captionlab.report.tables import escape_markdown, to_html, to_markdown
@@ -62,15 +63,26 @@ class Page:
         say(f"{item}. {note}")
 
     def claim(self, name: str, better: Seeds, other: Seeds) -> None:
-        """Test a claim of `data/claims.csv`: that the first system scores above the second."""
+        """Test a claim of `data/claims.csv`: that the first system scores above the second.
+
+        A row with a `margin` claims only that the first falls short of the second by no more than that.
+        """
         claim = self._claim(name)
         a, b = ([one.statistics if isinstance(one, Record) else one for one in seeds] for seeds in (better, other))
+        sizes = claim.filter(["reported", "margin"]).dropna()
         try:
-            found = compare(a, b, claim["metric"], relative=claim["unit"] == "percent")
+            gain = compare(
+                a,
+                b,
+                claim["metric"],
+                relative=claim["unit"] == "percent",
+                claimed=sizes.get("reported"),
+                margin=sizes.get("margin", 0.0),
+            )
         except ZeroBaselineError as error:  # on very few photos
             say(str(error))
             return self.verdict(name, math.nan, math.nan, math.nan, 0, "not tested")
-        self.verdict(name, found.difference, found.low, found.high, found.seeds, found.verdict)
+        self.verdict(name, gain.difference, gain.low, gain.high, gain.seeds, gain.verdict)
 
     def verdict(self, name: str, measured: float, low: float, high: float, seeds: int, verdict: str) -> None:
         """File a claim's row. A bound that could not be computed is NaN."""
@@ -87,7 +99,8 @@ class Page:
             say(f"“{claim['claim']}” is not tested.")
             return
         span = "no interval" if pd.isna(low) else f"95% interval {low:+.1f} to {high:+.1f}"
-        size = f" The interval {'covers' if covers == 'yes' else 'excludes'} the reported {claim['reported']:+g}."
+        reach = "covers" if covers == "yes" else "lies above" if low > claim["reported"] else "falls short of"
+        size = f" The interval {reach} the reported {claim['reported']:+g}."
         say(
             f"“{claim['claim']}” is {verdict} on this data with these backbones: {claim['metric']} {measured:+.1f} "
             f"{claim['unit']} ({span}, {seeds} seed{'s' * (seeds != 1)}).{size * bool(covers)} {self.lab.setting}"

@@ -15,6 +15,7 @@ from captionlab.storage import read_json
 _FINDINGS = {
     "supported": "What held",
     "contradicted": "What went the other way",
+    "smaller than claimed": "What was smaller than claimed, if there at all",
     "inconclusive": "What could not be told from luck",
     "not tested": "What could not be tested",
 }
