@@ -37,7 +37,8 @@ def test_a_notebook_has_no_outputs_and_ends_with_exercises(notebook):
     cells = nbformat.read(notebook, 4).cells
     assert not any(cell.get("outputs") for cell in cells)
     assert "parameters" in cells[1].metadata["tags"]
-    assert "## Exercises" in cells[-1].source
+    headings = re.findall(r"(?m)^## (.*)", "\n".join(cell.source for cell in cells if cell.cell_type == "markdown"))
+    assert headings[-1] == "Exercises"
 
 
 @pytest.mark.parametrize("paper", dict.fromkeys(map(notebooks.paper_of, ALL)))

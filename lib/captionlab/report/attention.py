@@ -31,11 +31,12 @@ def attention_picture(model: Pipeline, photo: Source) -> tuple[str, Figure | Non
 
 
 def _on_boxes(photo: Source, boxes: list[list[float]], words: list[str], weights: np.ndarray) -> Figure:
-    figure, (left, right) = plt.subplots(1, 2, figsize=(8, 2.6), width_ratios=[1, 2.3])
+    figure, (left, right) = plt.subplots(1, 2, figsize=(8, max(3.2, 1 + 0.2 * len(boxes))), width_ratios=[1, 1.5])
     names = [f"box {number + 1}" for number in range(len(boxes))]
     draw_photo(left, photo)
     draw_boxes(left, boxes, names)
     figure.colorbar(right.imshow(weights.T, cmap="Blues", vmin=0, vmax=1, aspect="auto"), label="attention")
     right.set_xticks(range(len(words)), words, rotation=45, ha="right")
     right.set_yticks(range(len(names)), names)
+    figure.set_label(f"The picture's boxes, and the attention on each for each word of “{' '.join(words)}”.")
     return figure

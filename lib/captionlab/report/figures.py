@@ -2,7 +2,6 @@
 
 import zlib
 from collections.abc import Sequence
-from io import BytesIO
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -13,6 +12,7 @@ from matplotlib.ticker import MaxNLocator
 
 from captionlab.experiments.records import Record
 from captionlab.metrics.intervals import interval
+from captionlab.report.render import Rendered
 from captionlab.report.tables import Systems, mean_scores
 
 _COLOURS = {
@@ -79,10 +79,7 @@ def use_style() -> None:
 
 
 def to_png(figure: Figure) -> bytes:
-    picture = BytesIO()
-    figure.savefig(picture, format="png", bbox_inches="tight", metadata={"Software": None})
-    plt.close(figure)
-    return picture.getvalue()
+    return Rendered(figure).png()
 
 
 def score_bars(axes: Axes, systems: Systems, metrics: Sequence[str]) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
-from IPython.display import HTML, Image, Markdown, display
+from IPython.display import HTML, Markdown, display
 from matplotlib.figure import Figure
 
 from captionlab.errors import check_choice
@@ -15,8 +15,9 @@ from captionlab.experiments.lab import Lab
 from captionlab.experiments.records import Record
 from captionlab.metrics.columns import Statistics
 from captionlab.metrics.intervals import ZeroBaselineError, compare
-from captionlab.paths import PROJECT, replacing
+from captionlab.paths import PROJECT
 from captionlab.report import figures
+from captionlab.report.render import Rendered, describe
 from captionlab.report.tables import escape_markdown, to_html, to_markdown
 from captionlab.sheets import upsert, write_csv
 
@@ -29,9 +30,9 @@ def say(sentence: str) -> None:
     display(Markdown(escape_markdown(sentence)))
 
 
-def show(figure: Figure) -> None:
-    """Show a figure without filing it."""
-    display(Image(figures.to_png(figure)))
+def show(figure: Figure, alt: str = "") -> None:
+    """Show a figure without filing it. `alt` says what it shows to someone who cannot see it."""
+    Rendered(figure, alt).show()
 
 
 class Page:
@@ -51,14 +52,15 @@ class Page:
         self._list(item, file, note)
         display(HTML(to_html(table, f"{item}. {note}")))
 
-    def figure(self, item: str, figure: Figure, note: str, measured: bool = True) -> None:
+    def figure(self, item: str, figure: Figure, note: str, measured: bool = True, alt: str = "") -> None:
+        """The figure is filed as a PNG, with an SVG beside it."""
         if measured:
             small_print = textwrap.fill(self.lab.setting, int(15 * figure.get_figwidth()))
             figure.text(0, -0.01, small_print, va="top", fontsize=8, color="0.35")
         file = self._file("figures", item, "png")
-        with replacing(self.lab.folder / file) as temporary:
-            temporary.write_bytes(figures.to_png(figure))
-        display(Image((self.lab.folder / file).read_bytes()))
+        rendered = Rendered(figure, alt or describe(figure) or note)
+        rendered.save(self.lab.folder / file)
+        rendered.show()
         self._list(item, file, f"{note} {self.lab.setting}" if measured else note)
         say(f"{item}. {note}")
 

@@ -1,7 +1,6 @@
-"""Photos with captions, boxes or attention drawn on them."""
+"""Photos with captions, boxes or attention drawn on them. Each figure's label is its alt text."""
 
 import math
-import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import permutations
 from typing import Any
@@ -11,74 +10,115 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch, Rectangle
+from matplotlib.patheffects import withStroke
+from matplotlib.transforms import Affine2D
+from PIL import Image
 
 from captionlab.data.images import Source, load_image
+from captionlab.report.lettering import add_label, text_width, wrap
 
 _UNIT_SQUARE = (0, 1, 1, 0)  # so that boxes are drawn in their own units
+_ORANGE, _BLUE = "#c44e00", "#0060a0"
 
 
-def draw_photo(axes: Axes, photo: Source, size: int = 224) -> None:
+def draw_photo(axes: Axes, photo: Source, size: int = 320) -> None:
     axes.imshow(load_image(photo, size), extent=_UNIT_SQUARE)
     axes.set(xlim=(0, 1), ylim=(1, 0))
     axes.set_axis_off()
 
 
-def draw_boxes(
-    axes: Axes, boxes: Iterable[Sequence[float]], labels: Iterable[str] = (), colour: str = "#d55e00"
-) -> None:
+def draw_boxes(axes: Axes, boxes: Iterable[Sequence[float]], labels: Iterable[str] = (), colour: str = _ORANGE) -> None:
+    """A label sits on its box's top left corner. If that place is taken or outside, a line leads to it."""
     names = iter(labels)
     for left, top, right, bottom in boxes:
         axes.add_patch(Rectangle((left, top), right - left, bottom - top, fill=False, edgecolor=colour, linewidth=1.5))
         if name := next(names, ""):
-            axes.text(left, top, name, va="bottom", color="white", fontsize=8, bbox={"color": colour, "pad": 1})
+            add_label(axes, name, (left, top), colour)
 
 
-def draw_links(axes: Axes, boxes: Sequence[Sequence[float]], weights: Sequence[Sequence[float]]) -> None:
-    """Boxes, with an arrow from each to each other whose thickness is in proportion to its weight."""
+def draw_links(
+    axes: Axes, boxes: Sequence[Sequence[float]], weights: Sequence[Sequence[float]], strongest: int = 4
+) -> None:
+    """Boxes, and an arrow with its weight for each of the `strongest` links from box i to another box j."""
     draw_boxes(axes, boxes)
-    centres = [((left + right) / 2, (top + bottom) / 2) for left, top, right, bottom in boxes]
-    pairs = list(permutations(range(len(boxes)), 2))
-    greatest = max([1e-6, *(weights[i][j] for i, j in pairs)])
-    for i, j in pairs:
-        style: dict[str, Any] = {"arrowstyle": "-|>", "connectionstyle": "arc3,rad=0.25", "mutation_scale": 10}
-        axes.add_patch(
-            FancyArrowPatch(centres[i], centres[j], lw=3 * weights[i][j] / greatest, color="#00a0ff", **style)
-        )
+    centres = np.reshape(boxes, (-1, 2, 2)).mean(axis=1)
+    pairs = sorted(permutations(range(len(boxes)), 2), key=lambda pair: -weights[pair[0]][pair[1]])
+    links = [(i, j, weights[i][j]) for i, j in pairs[:strongest] if weights[i][j] > 0]
+    bend = 0.3  # so that the arrows there and back stay apart
+    style: dict[str, Any] = {"arrowstyle": "-|>", "connectionstyle": f"arc3,rad={bend}", "mutation_scale": 14}
+    for i, j, weight in links:
+        width = 1 + 2 * weight / links[0][2]
+        outline = [withStroke(linewidth=width + 2, foreground="white")]
+        axes.add_patch(FancyArrowPatch(centres[i], centres[j], lw=width, color=_BLUE, path_effects=outline, **style))
+        dx, dy = centres[j] - centres[i]
+        beside = (centres[i] + centres[j]) / 2 + bend / 2 * np.array([-dy, dx])
+        add_label(axes, f"{weight:#.2g}", beside, _BLUE, centred=True)
 
 
 def gallery(photos: Sequence[Source], captions: Mapping[str, Sequence[str]]) -> Figure:
-    """One row a photo, and beside it each system's caption."""
-    height = max(1.3, 0.3 * len(captions))
-    figure, rows = plt.subplots(len(photos), 2, figsize=(10, height * len(photos)), width_ratios=[1, 6], squeeze=False)
-    for index, (photo, (left, right)) in enumerate(zip(photos, rows, strict=True)):
-        draw_photo(left, photo, 128)
-        right.set_axis_off()
-        for line, (system, own) in enumerate(captions.items()):
-            down = 1 - (line + 0.5) / len(captions)
-            right.text(0, down, system, va="center", color="0.4", in_layout=False)
-            right.text(0.22, down, textwrap.fill(own[index], 85), va="center", in_layout=False)
+    """One row a photo, and beside it each system's caption. A row is as tall as its text needs."""
+    width, side, line_height, gap, size = 8.0, 1.5, 0.175, 0.07, 10  # inches, and the text's points
+    names = [wrap(system, 1.9, size) for system in captions]
+    caption_left = side + 0.3 + max([0, *(text_width(name, size) for name in names)])
+    rows = [
+        [wrap(texts[index], width - caption_left, size) for texts in captions.values()] for index in range(len(photos))
+    ]
+    heights = [
+        [
+            line_height * (1 + max(name.count("\n"), text.count("\n"))) + gap
+            for name, text in zip(names, row, strict=True)
+        ]
+        for row in rows
+    ]
+    height = sum(max(side, sum(row)) + 0.2 for row in heights)
+    figure = plt.figure(figsize=(width, height), layout="none")
+    inches = Affine2D().scale(1 / width, 1 / height) + figure.transFigure
+    style: dict[str, Any] = {"va": "top", "fontsize": size, "transform": inches, "parse_math": False}
+    top = height
+    for photo, row, row_heights in zip(photos, rows, heights, strict=True):
+        draw_photo(figure.add_axes((0, (top - side) / height, side / width, side / height)), photo, 224)
+        y = top - max(0, side - sum(row_heights)) / 2
+        for name, text, text_height in zip(names, row, row_heights, strict=True):
+            figure.text(side + 0.15, y, name, color="0.4", **style)
+            figure.text(caption_left, y, text, **style)
+            y -= text_height
+        top -= max(side, sum(row_heights)) + 0.2
+    described = (
+        f"Picture {index + 1}. " + " ".join(f"{name}: “{texts[index]}”." for name, texts in captions.items())
+        for index in range(len(photos))
+    )
+    figure.set_label(" ".join(described))
     return figure
+
+
+def draw_attention(axes: Axes, photo: Source, cells: np.ndarray) -> None:
+    """The photo is clear where a cell's weight is high and pale elsewhere. A line rings half of the greatest weight."""
+    picture = np.asarray(load_image(photo, 160))
+    share = Image.fromarray((cells / max(cells.max(), 1e-6)).astype(np.float32))
+    smooth = np.asarray(share.resize((160, 160), Image.Resampling.BILINEAR))
+    smooth = smooth / max(smooth.max(), 1e-6)
+    veil = 0.7 * (1 - smooth[..., None])
+    draw_photo(axes, Image.fromarray((picture * (1 - veil) + 255 * veil).astype(np.uint8)), 160)
+    if smooth.min() < 0.5 < smooth.max():
+        axes.contour(smooth[2::4, 2::4], [0.5], colors=_ORANGE, linewidths=1.2, extent=(0, 1, 0, 1), origin="lower")
 
 
 def attention_maps(
     photo: Source, words: Sequence[str], weights: Sequence[Sequence[float]], rest: str = "object row"
 ) -> Figure:
-    """One panel a word: the photo is lit where the model looked. `rest` names the rows past the grid's."""
-    table = np.array(weights)
+    """One panel a word, as `draw_attention` draws it. `rest` names the rows past the grid's."""
+    table, picture = np.array(weights), load_image(photo, 160)
     side = math.isqrt(table.shape[1])
-    columns = min(7, len(words))
+    columns = min(6, len(words))
     rows = math.ceil(len(words) / columns)
-    figure, panels = plt.subplots(rows, columns, figsize=(max(6, 1.4 * columns), 1.7 * rows), squeeze=False)
+    figure, panels = plt.subplots(rows, columns, figsize=(max(6, 1.35 * columns), 1.75 * rows), squeeze=False)
     for axes in panels.flat:
         axes.set_axis_off()
     for axes, word, alpha in zip(panels.flat, words, table, strict=False):
-        cells = alpha[: side * side].reshape(side, side)
-        shade = np.zeros((side, side, 4))
-        shade[..., 3] = 0.8 * (1 - cells / max(cells.max(), 1e-6))
-        draw_photo(axes, photo, 128)
-        axes.imshow(shade, extent=_UNIT_SQUARE, interpolation="bilinear")
+        draw_attention(axes, picture, alpha[: side * side].reshape(side, side))
         extra = f"\n{rest} {alpha[side * side :].sum():.0%}" if len(alpha) > side * side else ""
-        axes.set_title(word + extra, fontsize=9)
+        axes.set_title(word + extra, fontsize=10)
+    figure.set_label(f"The picture once for each word of “{' '.join(words)}”, clear where the model looked.")
     return figure
 
 
@@ -90,5 +130,6 @@ def mosaics(groups: Mapping[str, Sequence[Source]], columns: int = 4) -> Figure:
         axes.set_axis_off()
     for axes, (title, photos) in zip(panels.flat, groups.items(), strict=False):
         axes.imshow(np.hstack([np.asarray(load_image(photo, 96)) for photo in photos[:4]]))
-        axes.set_title(title, fontsize=10)
+        axes.set_title(wrap(title, 2.7, 10), fontsize=10)
+    figure.set_label(f"Up to four pictures from each of these groups: {'; '.join(groups)}.")
     return figure
