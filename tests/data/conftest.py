@@ -12,6 +12,8 @@ class Handler(BaseHTTPRequestHandler):
         server = self.server
         start = int(self.headers.get("Range", "bytes=0-")[len("bytes=") : -1])
         server.asked.append(start)
+        if self.headers["User-Agent"].startswith("python-"):  # as Zenodo does
+            return self.send_error(403)
         start = start if server.ranges else 0
         if server.errors:
             return self.send_error(server.errors.pop(0))
@@ -29,7 +31,7 @@ class Handler(BaseHTTPRequestHandler):
         end = start + server.drops.pop(0) if server.drops else len(body)
         self.wfile.write(body[start:end])
         if end < len(body):
-            server.flowing.wait(60)
+            server.flowing.wait()
 
     def log_message(self, *_):
         pass
@@ -38,15 +40,15 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def loopback_only(monkeypatch):
     """A test that would reach for a real address fails before it does."""
-    get = requests.get
+    get = requests.Session.get
 
-    def guarded(url, **options):
+    def guarded(session, url, **options):
         if not url.startswith("http://127.0.0.1:"):
             pytest.fail(f"The test asked for {url}")
-        return get(url, **options)
+        return get(session, url, **options | {"timeout": None})
 
-    monkeypatch.setattr(requests, "get", guarded)
-    monkeypatch.setattr(transfer, "PAUSES", (0, 0))
+    monkeypatch.setattr(requests.Session, "get", guarded)
+    monkeypatch.setattr(transfer, "RETRY", transfer.RETRY.new(backoff_factor=0))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
 

@@ -59,14 +59,20 @@ def served(server):
 
 
 def in_another_process(download, folder):
-    code = "import sys, pathlib; from captionlab.data.datasets.downloads import Download; "
-    return subprocess.Popen([sys.executable, "-c", f"{code}{download!r}.ensure(pathlib.Path(sys.argv[1]))", folder])
+    """It prints a line just before it asks for the folder's lock."""
+    code = f"""
+import logging, pathlib, sys
+from captionlab.data.datasets.downloads import Download
+logging.getLogger("filelock").addHandler(logging.StreamHandler(sys.stdout))
+logging.getLogger("filelock").setLevel("DEBUG")
+{download!r}.ensure(pathlib.Path(sys.argv[1]))
+"""
+    return subprocess.Popen([sys.executable, "-c", code, folder], stdout=subprocess.PIPE)
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
+def wait_for_bytes(process, partial):
+    while not (partial.exists() and partial.stat().st_size):
+        assert process.poll() is None
         time.sleep(0.02)
 
 
@@ -87,17 +93,17 @@ def test_a_file_that_is_not_unpacked_is_kept_as_it_came(server, served, tmp_path
 
 @pytest.mark.parametrize("ranges", [True, False])
 def test_dropped_connections(server, served, tmp_path, ranges):
-    server.ranges, server.drops = ranges, [BLOCK] * 5 if ranges else [BLOCK, 3 * BLOCK, 2 * BLOCK]
+    server.ranges, server.drops = ranges, [BLOCK] * 5 if ranges else [BLOCK, 3 * BLOCK]
     served.ensure(tmp_path)
     assert contents(tmp_path) == FILES
-    assert [start // BLOCK for start in server.asked] == ([0, 1, 2, 3, 4, 5] if ranges else [0, 1, 3, 2])
+    assert [start // BLOCK for start in server.asked] == ([0, 1, 2, 3, 4, 5] if ranges else [0, 1, 3])
 
 
 def test_a_server_that_never_gets_further_is_given_up(server, served, tmp_path):
     server.ranges, server.drops = False, [BLOCK] * 20
     with pytest.raises(CaptionlabError, match="next run goes on"):
         served.ensure(tmp_path)
-    assert len(server.asked) == 3
+    assert len(server.asked) == 2
 
 
 def test_a_busy_server_is_asked_again_and_a_missing_file_is_not(server, served, tmp_path):
@@ -110,16 +116,17 @@ def test_a_busy_server_is_asked_again_and_a_missing_file_is_not(server, served, 
 
 
 def test_a_killed_process_loses_nothing(server, served, tmp_path):
-    server.drops, partial = [3 * BLOCK], tmp_path / ".set.zip.part"
+    server.drops, partial = [7 * BLOCK], tmp_path / ".set.zip.part"
     server.flowing.clear()
     with in_another_process(served, tmp_path) as process:
         try:
-            wait_for(lambda: partial.exists() and partial.stat().st_size == 3 * BLOCK)
+            wait_for_bytes(process, partial)
         finally:
             process.kill()
+    arrived = partial.stat().st_size
     assert not served.is_in(tmp_path)
     served.ensure(tmp_path)
-    assert server.asked == [0, 3 * BLOCK]
+    assert server.asked == [0, arrived]
     assert contents(tmp_path) == FILES
 
 
@@ -133,10 +140,17 @@ def test_a_kill_while_unpacking_costs_no_second_download(server, served, tmp_pat
 
 
 def test_two_processes_share_one_download(server, served, tmp_path):
-    server.drops = [BLOCK]  # the pause before the second try leaves time for the other process to arrive
-    processes = [in_another_process(served, tmp_path) for _ in range(2)]
-    assert [process.wait(60) for process in processes] == [0, 0]
-    assert server.asked == [0, BLOCK]
+    server.drops = [7 * BLOCK]
+    server.flowing.clear()
+    first = in_another_process(served, tmp_path)
+    wait_for_bytes(first, tmp_path / ".set.zip.part")
+    second = in_another_process(served, tmp_path)
+    second.stdout.readline()
+    server.flowing.set()
+    for process in (first, second):
+        process.communicate()
+        assert process.returncode == 0
+    assert server.asked == [0, 7 * BLOCK]
     assert contents(tmp_path) == FILES
 
 

@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -41,6 +42,15 @@ def root(tmp_path, miniature_root):
     return tmp_path / "root"
 
 
+@pytest.fixture(params=["symbolic links", "no symbolic links"])
+def either_system(request, monkeypatch):
+    def refuse(*_, **__):
+        raise OSError(22, "A required privilege is not held by the client")  # Windows without Developer Mode
+
+    if request.param == "no symbolic links":
+        monkeypatch.setattr(os, "symlink", refuse)
+
+
 @pytest.mark.parametrize("name", SOURCES)
 def test_what_is_there_is_read_and_nothing_is_written(miniature_root, name):
     before = snapshot(miniature_root)
@@ -49,16 +59,26 @@ def test_what_is_there_is_read_and_nothing_is_written(miniature_root, name):
 
 
 @pytest.mark.parametrize("name", ["flickr8k", "flickr30k", "coco", "visual_genome", "spatialsense", "vrd"])
-def test_a_folder_is_linked_and_an_archive_of_it_is_unpacked(miniature_root, root, tmp_path, name):
-    before, other = snapshot(miniature_root), shutil.copytree(root, tmp_path / "other")
+def test_a_folders_photos_are_used_where_they_lie(miniature_root, root, name, either_system):
+    before = snapshot(miniature_root)
     assert SUMMARIES[name] in obtain(name, root, miniature_root / name)
-    assert all(path.is_symlink() for path in root.rglob("*") if path.is_dir() and any(path.glob("*.jpg")))
+    assert not any(root.rglob("*.jpg", recurse_symlinks=False))
     assert "already there" in obtain(name, root, miniature_root / name)
     assert snapshot(miniature_root) == before
 
+
+@pytest.mark.parametrize("name", ["flickr8k", "flickr30k", "coco", "visual_genome", "spatialsense", "vrd"])
+def test_an_archive_of_a_folder_is_unpacked(miniature_root, root, tmp_path, name):
     archive = pack(tmp_path / "mine", "gztar", miniature_root, name)
-    assert SUMMARIES[name] in obtain(name, other, archive)
-    assert archive.exists() and not (other / ".unpacking").exists()
+    assert SUMMARIES[name] in obtain(name, root, archive)
+    assert archive.exists() and not (root / ".unpacking").exists()
+
+
+def test_a_relations_missing_photo_is_named(miniature_root, root, tmp_path):
+    copy = shutil.copytree(miniature_root / "spatialsense", tmp_path / "copy")
+    (photo := next(copy.rglob("*.jpg"))).unlink()
+    with pytest.raises(CaptionlabError, match=f"1 photo.*missing.*{photo.name}"):
+        obtain("spatialsense", root, copy)
 
 
 @pytest.mark.parametrize("packed", [False, True])
@@ -75,7 +95,7 @@ def test_the_official_archive_alone_or_in_a_folder(miniature_root, root, tmp_pat
     assert "80 photos" in obtain("flickr30k_entities", root, renamed)
 
 
-def test_a_wrong_copy_does_not_stand_in_the_way_of_the_right_one(miniature_root, root):
+def test_a_wrong_copy_does_not_stand_in_the_way_of_the_right_one(miniature_root, root, either_system):
     before = snapshot(miniature_root)
     with pytest.raises(CaptionlabError, match=r"40 photo.* missing from the disk"):
         obtain("flickr30k", root, miniature_root / "coco")
@@ -98,7 +118,7 @@ def test_mistakes_are_named(miniature_root, root, tmp_path):
             obtain(name, root, given)
 
 
-def test_a_linked_folder_that_has_moved_is_named_and_not_downloaded(miniature_root, root, tmp_path):
+def test_a_linked_folder_that_has_moved_is_named_and_not_downloaded(miniature_root, root, tmp_path, either_system):
     obtain("coco", root, shutil.copytree(miniature_root / "coco", tmp_path / "disk"))
     (tmp_path / "disk").rename(tmp_path / "moved")
     with pytest.raises(CaptionlabError, match=r"is a link to .*disk.*gone"):
@@ -146,5 +166,6 @@ def test_every_real_data_set_names_its_sources():
 
 
 def test_it_starts_without_the_heavy_libraries():
-    code = "import sys, captionlab.data.datasets.sources; print(sorted({'torch', 'pandas'} & set(sys.modules)))"
+    heavy = {"torch", "pandas", "captionlab.papers"}
+    code = f"import sys, captionlab.data.datasets.sources; print(sorted({heavy} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

@@ -19,17 +19,12 @@ _DEPTH = 4
 
 
 @contextmanager
-def unpacked(archive: Path, staging: Path) -> Iterator[Path]:
-    """`staging`, holding all of the archive until the block ends. An error's message is a clause about the archive."""
+def unpacked(archive: Path, folder: Path) -> Iterator[Path]:
+    """All of the archive, hidden in `folder` until the block ends. An error's message is a clause about the archive."""
+    staging = folder / ".unpacking"
     shutil.rmtree(staging, ignore_errors=True)  # what a killed process left
-    staging.mkdir()
     try:
-        try:
-            (_untar if tarfile.is_tarfile(archive) else _unzip)(archive, staging)
-        except tarfile.FilterError as error:
-            raise CaptionlabError(f"holds an unsafe entry, {error.tarinfo.name!r}") from error
-        except (*DAMAGE, RuntimeError) as error:  # the last: a password, or a compression that Python lacks
-            raise CaptionlabError(f"is not a whole, readable zip or tar archive ({type(error).__name__})") from error
+        _extract(archive, staging)
         yield staging
     finally:
         shutil.rmtree(staging, ignore_errors=True)
@@ -43,20 +38,23 @@ def find(tree: Path, pattern: str) -> Path | None:
     return next((path for path in matches if not any(map(_is_litter, path.relative_to(tree).parts))), None)
 
 
-def _unzip(file: Path, staging: Path) -> None:
-    with zipfile.ZipFile(file) as archive:
-        archive.extractall(staging, [name for name in archive.namelist() if _wanted(name)])
-
-
-def _untar(file: Path, staging: Path) -> None:
-    with tarfile.open(file) as archive:
-        archive.extractall(staging, (member for member in archive if _wanted(member.name)), filter="data")
-        # tarfile takes a cut between two entries for the end, and stops short of gzip's checksum.
-        archive.fileobj.seek(archive.offset)
-        if archive.fileobj.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
-            raise EOFError
-        while archive.fileobj.read(1 << 20):
-            pass
+def _extract(file: Path, staging: Path) -> None:
+    try:
+        if not tarfile.is_tarfile(file):
+            with zipfile.ZipFile(file) as zipped:
+                return zipped.extractall(staging, filter(_wanted, zipped.namelist()))
+        with tarfile.open(file) as tar:
+            tar.extractall(staging, (member for member in tar if _wanted(member.name)))
+            # tarfile takes a cut between two entries for the end, and stops short of gzip's checksum.
+            tar.fileobj.seek(tar.offset)
+            if tar.fileobj.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
+                raise EOFError
+            while tar.fileobj.read(1 << 20):
+                pass
+    except tarfile.FilterError as error:
+        raise CaptionlabError(f"holds an unsafe entry, {error.tarinfo.name!r}") from error
+    except (*DAMAGE, RuntimeError) as error:  # the last: a password, or a compression that Python lacks
+        raise CaptionlabError(f"is not a whole, readable zip or tar archive ({type(error).__name__})") from error
 
 
 def _wanted(name: str) -> bool:

@@ -12,11 +12,10 @@ from zipfile import ZipFile
 from filelock import FileLock
 
 from captionlab.data.datasets.archives import DAMAGE, find, unpacked
+from captionlab.data.datasets.links import follow
 from captionlab.data.datasets.transfer import transfer
 from captionlab.errors import CaptionlabError
 from captionlab.paths import replacing
-
-STAGING = ".unpacking"
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class Download:
         return [main, *map(main.with_name, self.beside)]
 
     def is_in(self, folder: Path) -> bool:
-        return all(path.exists() for path in self.paths(folder))
+        return all(follow(path).exists() for path in self.paths(folder))
 
     def is_at_hand(self, folder: Path) -> bool:
         """Whether `ensure` can do without the network: it is there, or the user has put its archive there."""
@@ -49,7 +48,6 @@ class Download:
     def ensure(self, folder: Path) -> Path:
         """The path of what it gives, downloaded into `folder` if it is not there. If it is, nothing is written."""
         if not self.is_in(folder):
-            self.refuse_broken_links(folder)
             if self.on_request and not self.is_at_hand(folder):
                 raise CaptionlabError(f"{folder / self.gives} is missing. {self.on_request}")
             with writing(folder):
@@ -57,7 +55,7 @@ class Download:
                     self._fetch(folder)
                 elif not self.is_in(folder):  # another process may have fetched it while this one waited
                     self.install(folder / self.file_name, folder)
-        return folder / self.gives
+        return follow(folder / self.gives)
 
     def install(self, file: Path, folder: Path) -> None:
         """Use the user's copy of the download, which is left as it is."""
@@ -65,13 +63,6 @@ class Download:
             self._place(file, folder)
         except CaptionlabError as error:
             raise CaptionlabError(f"{file} {error}. Get {self.file_name} again from {self.url}.") from error
-
-    def refuse_broken_links(self, folder: Path) -> None:
-        for path in self.paths(folder):
-            if path.is_symlink() and not path.exists():
-                raise CaptionlabError(
-                    f"{path} is a link to {path.readlink()}, which is gone. Bring that back, or delete the link."
-                )
 
     def _fetch(self, folder: Path) -> None:
         partial = folder / f".{self.file_name}.part"
@@ -101,13 +92,13 @@ class Download:
             with replacing(target) as temporary:
                 shutil.copyfile(file, temporary)
             return
-        with unpacked(file, folder / STAGING) as tree:
+        with unpacked(file, folder) as tree:
             main = find(tree, target.name)
             if main is None or not all(main.with_name(name).exists() for name in self.beside):
                 raise CaptionlabError(f"does not hold {' and '.join([target.name, *self.beside])}")
             target.parent.mkdir(exist_ok=True)
             for entry in list(main.parent.iterdir()):
-                if not target.with_name(entry.name).exists():
+                if not follow(target.with_name(entry.name)).exists():
                     entry.rename(target.with_name(entry.name))
 
 

@@ -1,10 +1,12 @@
 """The captions and splits of COCO and Flickr30k that Karpathy and Fei-Fei published (CVPR 2015)."""
 
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from captionlab.data.datasets.downloads import Download
+from captionlab.data.datasets.links import follow
 from captionlab.data.datasets.listings import read_listing
 from captionlab.data.records import Caption, Dataset, Photo
 
@@ -24,12 +26,13 @@ _SPLITS = {"train": "train", "restval": "train", "val": "val", "test": "test"}
 def read_karpathy(name: str, file: Path, photos: Path) -> Dataset:
     """The raw captions, without his tokens. `restval`, the rest of COCO's 2014 validation photos, is trained on."""
     splits: dict[str, list[Photo]] = {"train": [], "val": [], "test": []}
+    folder = cache(lambda name: follow(photos / name))
 
     def shrink(entry: dict[str, Any]) -> Any:
         if "raw" in entry:
             return Caption(" ".join(entry["raw"].split()))  # a few hold a line break
         if "filename" in entry:
-            path = photos.joinpath(entry.get("filepath", ""), entry["filename"])
+            path = folder(entry.get("filepath", "")) / entry["filename"]
             return splits[_SPLITS[entry["split"]]], Photo(path, tuple(entry["sentences"]))
         return entry["images"]
 

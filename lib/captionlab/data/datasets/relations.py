@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from captionlab.data.datasets.downloads import Download
+from captionlab.data.datasets.links import follow
 from captionlab.data.records import Box, Phrase
 from captionlab.data.scenes import load_scenes, scene
 from captionlab.storage import read_json
@@ -77,7 +78,7 @@ def spatialsense(root: Path) -> Iterator[Relation]:
     folder = root / "spatialsense"
     for image in read_json(SPATIALSENSE_ANNOTATIONS.ensure(folder)):
         name = image["url"].rsplit("/", 1)[-1]
-        path = folder / "images" / ("flickr" if image["url"].startswith("http") else "nyu") / name
+        path = follow(folder / "images" / ("flickr" if image["url"].startswith("http") else "nyu")) / name
         for one in (one for one in image["annotations"] if one["label"]):
             first, second = (
                 Phrase(one[role]["name"], _box(one[role]["bbox"], image["width"], image["height"]))

@@ -19,7 +19,6 @@ from captionlab.data.datasets import (
 from captionlab.data.datasets.local_copies import Part, adopt
 from captionlab.data.records import Dataset
 from captionlab.errors import CaptionlabError, check_choice
-from captionlab.papers.geometric.reposition import build_reposition
 
 
 @dataclass(frozen=True)
@@ -32,9 +31,10 @@ def _photos(data: Dataset) -> str:
     return f"{len(data.train):,} training, {len(data.val):,} validation and {len(data.test):,} test photos"
 
 
-def _relations(found: Iterable[relations.Relation]) -> str:
-    listed = list(found)
-    build_reposition("The set of relations", listed)  # names a missing photo
+def _relations(stream: Iterable[relations.Relation]) -> str:
+    listed = list(stream)
+    if lost := sorted({str(one.path) for one in listed if not one.path.is_file()}):
+        raise CaptionlabError(f"{len(lost)} photo(s) are missing from the disk, such as {lost[0]}. Give another copy.")
     return f"{len(listed):,} spatial relations in {len({one.image for one in listed}):,} photos"
 
 
@@ -126,51 +126,27 @@ def fetch(dataset_name: str, root: Path) -> None:
         download.ensure(root / folder)
 
 
-def obtain(name: str, root: Path, given: Path | None = None) -> str:
-    """Take what `given` holds of a source, download the rest, read it all, and say in a line what is there."""
+def obtain(name: str, root: Path, copy: Path | None = None) -> str:
+    """Take what `copy` holds of a source, download the rest, read it all, and say in a line what is there."""
     check_choice("data set", name, SOURCES)
     source = SOURCES[name]
-    added = _adopt(given.expanduser().resolve(), source, root) if given else []
+    added = adopt(copy.expanduser().resolve(), source.parts, root) if copy else []
     for folder, download, _ in source.parts:
         download.ensure(root / folder)
     try:
-        summary = _check(name, root)
-    except CaptionlabError:
+        summary = source.check(root)
+    except Exception as error:  # each format's parser has errors of its own
         for path in added:  # or a wrong copy would stand in the way of the right one
-            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
-        raise
-    unused = f" It was already there, so {given} was not used." if given and not added else ""
+            shutil.rmtree(path) if path.is_dir(follow_symlinks=False) else path.unlink()
+        if isinstance(error, CaptionlabError):
+            raise
+        raise CaptionlabError(
+            f"The files for {root / name} are damaged or not in the official format ({type(error).__name__}). "
+            "Remove them, or give another copy."
+        ) from error
+    unused = f" It was already there, so {copy} was not used." if copy and not added else ""
     return f"{name}: {summary}, in {root / name}.{unused}"
 
 
 def _parts(dataset_name: str) -> Iterator[Part]:
     return (part for source in NEEDS.get(dataset_name, ()) for part in SOURCES[source].parts)
-
-
-def _adopt(given: Path, source: Source, root: Path) -> list[Path]:
-    """The links and copies that it made."""
-    if not given.exists():
-        raise CaptionlabError(f"{given} does not exist. Give an archive or a folder.")
-    for folder, download, _ in source.parts:
-        download.refuse_broken_links(root / folder)
-    absent = [path for folder, download, _ in source.parts for path in download.paths(root / folder)]
-    absent = [path for path in absent if not path.exists()]
-    if not absent:
-        return []
-    adopt(given, source.parts, root)
-    if added := [path for path in absent if path.exists()]:
-        return added
-    names = ", ".join(path.name for path in absent)
-    raise CaptionlabError(f"{given} holds nothing of what is missing ({names}). Give another archive or folder.")
-
-
-def _check(name: str, root: Path) -> str:
-    try:
-        return SOURCES[name].check(root)
-    except CaptionlabError:
-        raise
-    except Exception as error:  # each format's parser has errors of its own
-        raise CaptionlabError(
-            f"The files for {root / name} are damaged or not in the official format ({type(error).__name__}). "
-            "Remove them, or give another copy."
-        ) from error

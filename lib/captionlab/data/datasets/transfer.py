@@ -1,57 +1,54 @@
-"""Copy one file from a web server, going on from the bytes that have already arrived."""
+"""Copy one file from a web server, going on from the bytes that have already arrived.
 
-import re
-import time
+pooch would start again from the first byte, and COCO's archive is 13 GB.
+"""
+
 from http import HTTPStatus
 from pathlib import Path
 
 import requests
-from tqdm import tqdm
+from requests.adapters import HTTPAdapter, Retry
 
 from captionlab.errors import CaptionlabError
+from captionlab.progress import progress
 
-PAUSES = (1.0, 3.0, 10.0)
-"""Seconds to wait before each new try. A try that gets further than any before it starts the count again."""
+RETRY = Retry(4, backoff_factor=1, status_forcelist=[429, 500, 502, 503, 504], raise_on_status=False)
+HEADERS = {
+    "User-Agent": "captionlab",  # Zenodo refuses that of the requests library
+    "Accept-Encoding": "identity",  # so that a range counts the file's own bytes
+}
 
 
 def transfer(url: str, partial: Path, title: str) -> None:
     """Make `partial` the whole of the file. An error's message is a clause that says what went wrong."""
-    pauses, furthest = list(PAUSES), _length(partial)
     while True:
+        start = _length(partial)
         try:
-            return _append(url, partial, title)
+            return _append(url, partial, start, title)
         except requests.RequestException as error:
-            if _length(partial) > furthest:
-                pauses, furthest = list(PAUSES), _length(partial)
-            if not pauses:
+            if _length(partial) <= start:  # a try that got further earns another
                 cause = type(error).__name__ if error.response is None else f"HTTP {error.response.status_code}"
                 kept = "; the next run goes on from what has arrived" if _length(partial) else ""
                 raise CaptionlabError(f"could not be fetched ({cause}{kept})") from error
-            time.sleep(pauses.pop(0))
 
 
-def _append(url: str, partial: Path, title: str) -> None:
-    have = _length(partial)
-    headers = {"Accept-Encoding": "identity"}  # so that a range counts the file's own bytes
-    if have:
-        headers["Range"] = f"bytes={have}-"
-    with requests.get(url, headers=headers, stream=True, timeout=60) as response:
-        status = response.status_code
-        if have and status == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
+def _append(url: str, partial: Path, start: int, title: str) -> None:
+    with requests.Session() as session:
+        session.mount("http://", HTTPAdapter(max_retries=RETRY))
+        session.mount("https://", HTTPAdapter(max_retries=RETRY))
+        headers = (HEADERS | {"Range": f"bytes={start}-"}) if start else HEADERS
+        response = session.get(url, headers=headers, stream=True, timeout=60)
+        if start and response.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
             return  # nothing is left to send
-        if 400 <= status < 500 and status != HTTPStatus.TOO_MANY_REQUESTS:
-            raise CaptionlabError(f"could not be fetched (HTTP {status})")
         response.raise_for_status()
         if response.headers.get("Content-Type", "").startswith("text/html"):
             raise CaptionlabError("is a web page, not the data")
-
-        resumed = re.match(r"bytes (\d+)-", response.headers.get("Content-Range", ""))
-        start = int(resumed[1]) if resumed else 0  # a server that ignores the range sends it all again
-        total = start + int(response.headers["Content-Length"]) if "Content-Length" in response.headers else None
-        with partial.open("ab") as file, tqdm(desc=title, initial=start, total=total, unit="B", unit_scale=True) as bar:
-            file.truncate(start)
+        mode = "ab" if response.status_code == HTTPStatus.PARTIAL_CONTENT else "wb"  # a server may ignore the range
+        size = int(response.headers.get("Content-Length", 0))
+        with partial.open(mode) as file, progress(desc=title, total=size, unit="B", unit_scale=True) as bar:
             for chunk in response.iter_content(1 << 16):
                 bar.update(file.write(chunk))
+                file.flush()
 
 
 def _length(file: Path) -> int:

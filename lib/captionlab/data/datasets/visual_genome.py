@@ -39,6 +39,7 @@ _CORRUPT = {1592, 1722, 4616, 4617}
 
 class _Image(NamedTuple):
     number: int
+    folder: str
     file: str
     width: int
     height: int
@@ -59,13 +60,12 @@ def load_visual_genome(root: Path) -> Dataset:
         if image.coco_id not in held_out and image.number not in _CORRUPT
     }
     captions = _read_objects(OBJECTS.ensure(folder), images)
-    for photos in PHOTOS:
-        photos.ensure(folder)
+    folders = {photos.gives: photos.ensure(folder) for photos in PHOTOS}
 
     copies: dict[int | str, list[Photo]] = defaultdict(list)  # some COCO photos are here twice, and share a split
     for number in sorted(captions):
         image = images[number]
-        copies[image.coco_id or image.file].append(Photo(folder / image.file, (captions[number],)))
+        copies[image.coco_id or image.file].append(Photo(folders[image.folder] / image.file, (captions[number],)))
     groups = list(copies.values())
     Random(0).shuffle(groups)
     few = max(1, len(groups) // 20)
@@ -74,8 +74,8 @@ def load_visual_genome(root: Path) -> Dataset:
 
 
 def _image(entry: dict[str, Any]) -> _Image:
-    file = "/".join(entry["url"].split("/")[-2:])  # VG_100K/2.jpg
-    return _Image(entry["image_id"], file, entry["width"], entry["height"], entry["coco_id"])
+    *_, folder, file = entry["url"].split("/")  # VG_100K/2.jpg
+    return _Image(entry["image_id"], folder, file, entry["width"], entry["height"], entry["coco_id"])
 
 
 def _read_objects(file: Path, images: dict[int, _Image]) -> dict[int, Caption]:
