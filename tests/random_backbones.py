@@ -37,7 +37,7 @@ def install(target, folder, names=PAPERS):
     variables = {"CAPTIONLAB_CACHE": cache, "HF_HOME": hub.parent, "HF_HUB_CACHE": hub, "HF_HUB_OFFLINE": 1}
     variables = {name: str(value) for name, value in variables.items()}
     (cache / "backbones").mkdir(parents=True, exist_ok=True)
-    paths = {name: cache / "backbones" / FILES[name] if name in FILES else _snapshot(hub, name) for name in names}
+    paths = {name: cache / "backbones" / FILES[name] if name in FILES else snapshot(hub, name) for name in names}
     missing = {name: str(path) for name, path in paths.items() if not path.exists()}
     for group in ({"xception"}, {"yolo"}, set(missing) - {"xception", "yolo"}):
         if jobs := {name: path for name, path in missing.items() if name in group}:
@@ -49,7 +49,7 @@ def install(target, folder, names=PAPERS):
     return paths
 
 
-def _snapshot(hub, name):
+def snapshot(hub, name):
     repository, commit = hub / f"models--{REPOSITORIES[name].replace('/', '--')}", "0" * 40
     (repository / "refs").mkdir(parents=True, exist_ok=True)
     (repository / "refs" / "main").write_text(commit)

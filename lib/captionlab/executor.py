@@ -29,27 +29,33 @@ class Cluster(Executor):
     """Workers must see this machine's data and cache folders under the same paths."""
 
     def __init__(self, address: str) -> None:
-        try:
-            from distributed import Client
+        from captionlab.optional import require
 
+        require("A scheduler", "distributed", extra="dask")
+        from distributed import Client
+
+        try:
             self.client = Client(address, timeout=15, set_as_default=False)
             self.workers = self.client.get_executor(pure=False)
-        except ImportError:
-            raise CaptionlabError('A scheduler needs the extra "dask": pip install ".[dask]"') from None
         except OSError, ValueError:
             raise CaptionlabError(f"No Dask scheduler answers at {address}. Give it as tcp://HOST:PORT.") from None
 
     def submit(self, task: Callable[..., Any], /, *arguments: Any, **options: Any) -> Future[Any]:
-        return self.workers.submit(_on_worker, roots(), task, arguments, options)
+        from captionlab.hardware import precision
+
+        # Features are kept under their precision, so a worker must compute in the one that this process looks for.
+        environment = roots() | {"CAPTIONLAB_PRECISION": str(precision()).removeprefix("torch.")}
+        return self.workers.submit(_on_worker, environment, task, arguments, options)
 
     def shutdown(self, wait: bool = True, **_: Any) -> None:
         self.workers.shutdown(wait)
         self.client.close()
 
 
-def _on_worker(folders: dict[str, str], task: Callable[..., Any], arguments: Any, options: Any) -> Any:
+def _on_worker(environment: dict[str, str], task: Callable[..., Any], arguments: Any, options: Any) -> Any:
     with _ONE_AT_A_TIME:
-        os.environ.update(folders, CAPTIONLAB_SCHEDULER="")  # a task that waited for other tasks could wait for ever
+        os.environ.update(environment)
+        os.environ["CAPTIONLAB_SCHEDULER"] = ""  # a task that waited for other tasks could wait for ever
         return task(*arguments, **options)
 
 

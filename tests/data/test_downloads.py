@@ -4,13 +4,13 @@ import io
 import subprocess
 import sys
 import tarfile
-import time
 from dataclasses import replace
 from pathlib import Path
 from random import Random
 from zipfile import ZipFile
 
 import pytest
+from waiting import eventually
 
 from captionlab.data.datasets.downloads import Download
 from captionlab.errors import CaptionlabError
@@ -71,9 +71,8 @@ logging.getLogger("filelock").setLevel("DEBUG")
 
 
 def wait_for_bytes(process, partial):
-    while not (partial.exists() and partial.stat().st_size):
-        assert process.poll() is None
-        time.sleep(0.02)
+    assert eventually(lambda: process.poll() is not None or (partial.exists() and partial.stat().st_size))
+    assert process.poll() is None
 
 
 @pytest.mark.parametrize("pack", [zipped, tarred])

@@ -1,18 +1,18 @@
 """METEOR and SPICE against scripts that stand in for Java, and METEOR against the real jar."""
 
 import json
-import os
 import shutil
 import subprocess
 import sys
-import time
 
 import pytest
+from waiting import has_ended
 
 from captionlab.metrics import evaluate, java, meteor, spice
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-ins are shell scripts")
 
+NO_LIMIT = "999999"
 PREDICTIONS = {1: "a dog\r\nruns ||| fast", 2: "", 3: "a café"}
 REFERENCES = {1: ["A dog runs\nfast."], 2: ["A cat.", "Cats ||| sit."], 3: ["A café."]}
 
@@ -36,7 +36,8 @@ json.dump(scores, open(sys.argv[sys.argv.index("-out") + 1], "w"))
 
 
 @pytest.fixture(autouse=True)
-def _no_shared_process():
+def _no_shared_process_and_no_hurry(monkeypatch):
+    monkeypatch.setenv(java.TIME_LIMIT_VARIABLE, NO_LIMIT)
     meteor.stop_meteor()
     yield
     meteor.stop_meteor()
@@ -50,12 +51,15 @@ def fake_java(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "prefix", str(folder))
     monkeypatch.setenv("PATH", str(folder))
 
-    def install(code):
+    def install(code, version="11.0.30"):
         log = folder / "started"
         log.touch()
         header = f"import json, os, sys, time\nprint(os.getpid(), file=open({str(log)!r}, 'a'), flush=True)\n"
         (folder / "fake.py").write_text(header + code)
-        (folder / "java").write_text(f'#!/bin/sh\n"{sys.executable}" "{folder}/fake.py" "$@"\nexit $?\n')
+        tell_version = f"""case "$*" in *-version) echo 'openjdk version "{version}" 2025-04-15' >&2; exit;; esac"""
+        (folder / "java").write_text(
+            f'#!/bin/sh\n{tell_version}\n"{sys.executable}" "{folder}/fake.py" "$@"\nexit $?\n'
+        )
         (folder / "java").chmod(0o755)
         return lambda: list(map(int, log.read_text().split()))
 
@@ -69,21 +73,6 @@ def parser_folder(tmp_path, monkeypatch):
     for name in spice.PARSER_JARS:
         (tmp_path / "lib" / name).touch()
     return tmp_path / "lib"
-
-
-def has_ended(process_id):
-    for _ in range(100):
-        try:
-            os.kill(process_id, 0)
-            with open(f"/proc/{process_id}/stat") as status:  # noqa: PTH123
-                if status.read().rpartition(")")[2].split()[0] == "Z":  # dead, and not yet collected
-                    return True
-        except ProcessLookupError:
-            return True
-        except FileNotFoundError:
-            pass
-        time.sleep(0.1)
-    return False
 
 
 def run(metric="meteor"):
@@ -113,8 +102,8 @@ def test_java_beside_the_interpreter_is_preferred(fake_java, tmp_path):
 @pytest.mark.parametrize(
     ("code", "limit", "cause"),
     [
-        ("sys.exit('Error: no heap for /home/a b/c.jar')", "", "status 1: Error: no heap for."),
-        ("time.sleep(600)", "1", "no answer in 1 s"),
+        ("sys.exit('Error: no heap for /home/a b/c.jar')", NO_LIMIT, "status 1: Error: no heap for."),
+        ("time.sleep(1e6)", "1", "no answer in 1 s"),
         ("while True: print('noise', file=sys.stderr)", "1", "no answer in 1 s"),
     ],
 )
@@ -130,7 +119,7 @@ def test_failure_gives_its_cause_and_spares_the_rest(fake_java, parser_folder, m
 
 def test_a_full_pipe_does_not_block(fake_java, monkeypatch):
     monkeypatch.setenv(java.TIME_LIMIT_VARIABLE, "0.5")
-    fake_java("time.sleep(600)")
+    fake_java("time.sleep(1e6)")
     with pytest.raises(java.JavaError, match="no answer"):
         meteor.meteor(["word " * 100_000], [["word"]])
 
@@ -144,17 +133,27 @@ def test_a_decimal_comma_is_never_misread_and_the_next_call_starts_afresh(fake_j
 
 
 def test_no_child_outlives_python(fake_java):
-    started = fake_java(WORKING + "time.sleep(600)")
+    started = fake_java(WORKING + "time.sleep(1e6)")
     code = (
         f"import sys; sys.prefix = {sys.prefix!r}; from captionlab.metrics.meteor import meteor; meteor(['a'], [['a']])"
     )
-    subprocess.run([sys.executable, "-c", code], check=True, timeout=120)
+    subprocess.run([sys.executable, "-c", code], check=True)
     assert [has_ended(process_id) for process_id in started()] == [True]
 
 
 def test_spice_scores_follow_their_images(fake_java, parser_folder):
     fake_java(SPICE)
     assert run("spice").statistics["SPICE"] == pytest.approx([40, 0, 20])
+
+
+@pytest.mark.parametrize(("version", "refused"), [("1.8.0_312", 0), ("14.0.2", 0), ("15", 15), ("25-ea", 25)])
+def test_spice_names_the_java_that_it_needs(fake_java, parser_folder, version, refused):
+    started = fake_java(SPICE, version)
+    reasons = run("spice").reasons
+    if refused:
+        assert f"this is Java {refused}: install Java 11" in reasons["SPICE"] and started() == []
+    else:
+        assert reasons == {}
 
 
 def test_spice_without_its_models_says_how_to_get_them(fake_java, parser_folder):

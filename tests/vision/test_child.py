@@ -5,12 +5,11 @@ import os
 import signal
 import subprocess
 import sys
-import threading
-import time
 from functools import partial
 
 import psutil
 import pytest
+from waiting import has_ended
 
 from captionlab.errors import CaptionlabError
 from captionlab.vision.child import Child
@@ -51,10 +50,8 @@ def test_an_interrupted_call_leaves_no_answer_for_the_next(request):
     before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
     request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     child = evaluator()
-    child("0")
-    threading.Timer(0.2, signal.pthread_kill, [threading.get_ident(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
-        child("__import__('time').sleep(30) or 'stale'")
+        child(f"__import__('os').kill({os.getpid()}, {signal.SIGINT:d}) or __import__('time').sleep(30) or 'stale'")
     assert child("'fresh'") == "fresh"
 
 
@@ -68,16 +65,6 @@ print(child.process.pid, flush=True)
 input()
 """
     with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
-        orphan = psutil.Process(int(parent.stdout.readline()))
+        orphan = int(parent.stdout.readline())
         parent.kill()
-
-    def running():
-        try:
-            return orphan.status() != psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return False
-
-    deadline = time.monotonic() + 20
-    while running() and time.monotonic() < deadline:
-        time.sleep(0.05)
-    assert not running()
+    assert has_ended(orphan)

@@ -21,6 +21,7 @@ from captionlab.errors import CaptionlabError
 # The jars read and write numbers and text by the machine's locale unless they are told otherwise.
 _OPTIONS = ("-Duser.language=en", "-Duser.country=US", "-Dfile.encoding=UTF-8", "-XX:+UseSerialGC")
 TIME_LIMIT_VARIABLE = "CAPTIONLAB_JAVA_TIMEOUT"
+_SECONDS_TO_END = 20
 
 
 class JavaError(CaptionlabError):
@@ -55,14 +56,14 @@ def time_limit(default: float) -> float:
 
 
 class JavaProcess:
-    """A running jar. Threads serve its pipes, so that the caller only ever waits with a time limit."""
+    """A running Java. Threads serve its pipes, so that the caller only ever waits with a time limit."""
 
-    def __init__(self, jar: Path, arguments: Sequence[str], memory: str) -> None:
-        command = [find_java(), *_OPTIONS, f"-Xmx{memory}", "-jar", jar.name, *arguments]
+    def __init__(self, arguments: Sequence[str], folder: Path | None = None) -> None:
+        command = [find_java(), *_OPTIONS, *arguments]
         pipe = subprocess.PIPE
         try:
             self._process = subprocess.Popen(
-                command, cwd=jar.parent, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+                command, cwd=folder, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
             )
         except OSError as error:
             raise JavaError(f"Java could not be started: {error.strerror}.") from error
@@ -105,15 +106,30 @@ class JavaProcess:
         except subprocess.TimeoutExpired:
             raise _silence(seconds) from None
 
+    def standard_error(self) -> list[str]:
+        """End the process, and give the last lines that it wrote there."""
+        self.stop()
+        self._threads[-1].join(_SECONDS_TO_END)
+        return [line for line in list(self._complaints) if line and not line.startswith("Picked up")]
+
     def _death(self) -> JavaError:
         with contextlib.suppress(subprocess.TimeoutExpired):
-            self._process.wait(2)
-        self.stop()
-        self._threads[-1].join(2)
-        lines = [line for line in list(self._complaints) if line and not line.startswith("Picked up")]
+            self._process.wait(_SECONDS_TO_END)
+        lines = self.standard_error()
         telling = [line for line in lines if re.search("Error|Exception", line)] or lines[-1:]
         cause = f": {without_paths(telling[0])}" if telling else ""
         return JavaError(f"Java stopped with status {self._process.returncode}{cause}.")
+
+
+def java_version(seconds: float) -> int | None:
+    """The major version, if Java tells it. Java 8 calls itself 1.8."""
+    process = JavaProcess(["-version"])
+    try:
+        process.finish(seconds)
+    finally:
+        lines = process.standard_error()
+    version = re.search(r'version "(?:1\.)?(\d+)', "\n".join(lines))
+    return int(version[1]) if version else None
 
 
 def without_paths(message: str) -> str:

@@ -24,7 +24,7 @@ def meteor(captions: Sequence[str], references: Sequence[Sequence[str]]) -> tupl
     with _lock:
         if _process is None or not _process.is_usable():
             jar = find_jar("meteor", "meteor-1.5.jar")
-            _process = JavaProcess(jar, ["-", "-", "-stdio", "-l", "en", "-norm"], memory="2G")
+            _process = JavaProcess(["-Xmx2G", "-jar", jar.name, "-", "-", "-stdio", "-l", "en", "-norm"], jar.parent)
         try:
             for caption, group in zip(captions, references, strict=True):
                 _process.send(_request("SCORE", *group, caption))

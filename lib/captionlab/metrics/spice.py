@@ -7,9 +7,10 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from captionlab.metrics.java import JavaError, JavaProcess, find_jar, time_limit
+from captionlab.metrics.java import JavaError, JavaProcess, find_jar, java_version, time_limit
 
 PARSER_JARS = ("stanford-corenlp-3.6.0.jar", "stanford-corenlp-3.6.0-models.jar")
+NEWEST_JAVA = 14  # the jar writes its scores with the JavaScript engine that Java 15 removed
 START_SECONDS = 120.0
 SECONDS_PER_IMAGE = 1.0
 
@@ -17,6 +18,12 @@ SECONDS_PER_IMAGE = 1.0
 def spice(captions: Sequence[str], references: Sequence[Sequence[str]]) -> np.ndarray:
     """Each image's SPICE (0-100), from tokenised text. It never downloads the parser."""
     jar = find_jar("spice", "spice-1.0.jar")
+    version = java_version(time_limit(START_SECONDS))
+    if version and version > NEWEST_JAVA:
+        raise JavaError(
+            f"SPICE needs Java 8 to {NEWEST_JAVA}, and this is Java {version}: "
+            "install Java 11, for example with `conda install openjdk=11`."
+        )
     if not all((jar.parent / "lib" / name).is_file() for name in PARSER_JARS):
         raise JavaError(
             "SPICE's CoreNLP models are not installed: "
@@ -30,7 +37,8 @@ def spice(captions: Sequence[str], references: Sequence[Sequence[str]]) -> np.nd
     with TemporaryDirectory() as folder:
         request, answer = Path(folder, "captions.json"), Path(folder, "scores.json")
         request.write_text(json.dumps(items), encoding="utf-8")
-        process = JavaProcess(jar, [str(request), "-out", str(answer), "-subset", "-silent"], memory="8G")
+        arguments = [str(request), "-out", str(answer), "-subset", "-silent"]
+        process = JavaProcess(["-Xmx8G", "-jar", jar.name, *arguments], jar.parent)
         try:
             process.finish(seconds)
         finally:

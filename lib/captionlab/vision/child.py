@@ -1,7 +1,8 @@
 """A function that lives in a process of its own, so that its libraries never meet ours.
 
 The child reads pickled requests on its standard input and ends when that closes, so it cannot outlive its parent.
-`multiprocessing` would not do: a cluster's workers are daemons, which it forbids to have children.
+The pools built on `multiprocessing` would not do. A cluster's workers are daemons, which it forbids to have children,
+and its children import the user's main script, and so PyTorch, again.
 """
 
 import os

@@ -1,8 +1,9 @@
 """CLIP's image side and its multilingual text side, through sentence-transformers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,6 +11,9 @@ from torch import Tensor
 
 from captionlab import hardware
 from captionlab.vision.extractor import Extractor, freeze, normalise
+
+_OTHER_FORMATS = ["onnx/*", "openvino/*", "*.h5", "pytorch_model.bin"]
+"""Further copies of the weights, which are not downloaded."""
 
 
 @dataclass(frozen=True)
@@ -19,13 +23,20 @@ class ClipEncoder(Extractor):
     text_weights: str  # a second model, since the multilingual one reads only text
     crop: ClassVar[bool] = True
 
-    def _open(self, weights: str) -> Any:
+    def _open(self, repository: str) -> Any:
+        """Once a repository is wholly in the cache, no server is asked."""
+        from huggingface_hub import snapshot_download
+        from huggingface_hub.errors import LocalEntryNotFoundError
         from sentence_transformers import SentenceTransformer
 
-        try:
-            return SentenceTransformer(weights, device=str(hardware.device()))
-        except OSError as error:
-            raise replace(self, weights=weights).unreachable(error) from error
+        snapshot = partial(snapshot_download, repository, ignore_patterns=_OTHER_FORMATS)
+        with self.asking_the_hub(repository):
+            try:
+                folder = snapshot(local_files_only=True)
+            except LocalEntryNotFoundError:
+                folder = snapshot()
+        self.refuse_damaged(repository, Path(folder).rglob("*"))
+        return SentenceTransformer(folder, device=str(hardware.device()))
 
     @cached_property
     def loaded(self) -> tuple[Any, Any]:

@@ -42,7 +42,7 @@ def _extract(file: Path, staging: Path) -> None:
     try:
         if not tarfile.is_tarfile(file):
             with zipfile.ZipFile(file) as zipped:
-                return zipped.extractall(staging, filter(_wanted, zipped.namelist()))
+                return zipped.extractall(staging, [name for name in zipped.namelist() if _wanted(name)])
         with tarfile.open(file) as tar:
             tar.extractall(staging, (member for member in tar if _wanted(member.name)))
             # tarfile takes a cut between two entries for the end, and stops short of gzip's checksum.
