@@ -8,6 +8,7 @@ PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 -
 ONE_PAPER := $(if $(PAPER),--paper "$(PAPER)")
 
 .PHONY: reproduce test test-all lint setup record report lab book bench
+.DELETE_ON_ERROR:
 
 reproduce: setup $(if $(filter paper paper_smoke,$(PROFILE)),.venv/extras)
 	$(BIN)/captionlab reproduce --profile "$(PROFILE)" $(ONE_PAPER) $(foreach pair,$(SET),--set "$(pair)") $(ARGS)

@@ -14,7 +14,8 @@ uv=$(command -v uv)
 if [ -z "$uv" ]; then
     scratch=$(mktemp -d)
     trap 'rm -rf "$scratch"' EXIT
-    "$1" -m venv "$scratch" >/dev/null 2>&1 && "$scratch/bin/pip" install uv >/dev/null 2>&1
+    # Away from .python-version, which would have pyenv's shims look for the very Python that is missing.
+    (cd "$scratch" && "$1" -m venv . && bin/pip install uv) >/dev/null 2>&1
     uv=$scratch/bin/uv
 fi
 "$uv" python install --no-bin "$wanted" >/dev/null 2>&1
