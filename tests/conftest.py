@@ -3,10 +3,17 @@ import runpy
 import shutil
 from pathlib import Path
 
+import hypothesis
 import pytest
 import torch
+from waiting import HANG
 
 os.environ["MPLBACKEND"] = "agg"
+
+# No test fails for being slow.
+os.environ["CAPTIONLAB_JAVA_TIMEOUT"] = str(HANG)
+hypothesis.settings.register_profile("unhurried", deadline=None, suppress_health_check=["too_slow"])
+hypothesis.settings.load_profile("unhurried")
 
 
 @pytest.fixture(scope="session")

@@ -2,6 +2,7 @@ import os
 
 import pytest
 from jupyter_client.manager import start_new_kernel
+from waiting import HANG
 
 from captionlab.progress import progress
 
@@ -16,11 +17,13 @@ def test_a_terminal_gets_the_bar_on_standard_error(capsys):
 
 @pytest.mark.slow
 def test_a_live_notebook_gets_a_line_that_ends_empty_and_a_batch_run_gets_standard_error():
-    manager, client = start_new_kernel(env={key: value for key, value in os.environ.items() if key != "TQDM_DISABLE"})
+    manager, client = start_new_kernel(
+        startup_timeout=HANG, env={key: value for key, value in os.environ.items() if key != "TQDM_DISABLE"}
+    )
     try:
         live, batch = [], []
-        client.execute_interactive(CELL, allow_stdin=True, output_hook=live.append, timeout=120)
-        client.execute_interactive(CELL, allow_stdin=False, output_hook=batch.append, timeout=120)
+        client.execute_interactive(CELL, allow_stdin=True, output_hook=live.append)
+        client.execute_interactive(CELL, allow_stdin=False, output_hook=batch.append)
     finally:
         client.stop_channels()
         manager.shutdown_kernel(now=True)

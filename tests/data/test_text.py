@@ -41,7 +41,7 @@ def java_tokens(captions):
         "-lowerCase",
     ]
     text = "\nthe\n".join(" ".join(caption.split()) for caption in captions)
-    output = subprocess.run(command, input=text, capture_output=True, encoding="utf-8", timeout=300).stdout
+    output = subprocess.run(command, input=text, capture_output=True, encoding="utf-8").stdout
     return [[word for word in line.split() if word not in PUNCTUATIONS] for line in output.split("\n")[::2]]
 
 

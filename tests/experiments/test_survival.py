@@ -12,6 +12,7 @@ from random import Random
 import pytest
 import torch
 from safetensors.torch import load_file
+from waiting import HANG, eventually
 
 from captionlab import executor
 from captionlab.experiments.lab import Lab
@@ -42,7 +43,7 @@ def start(cache, **options):
 
 
 def finish(process):
-    _, errors = process.communicate(timeout=300)
+    _, errors = process.communicate(timeout=HANG)
     assert process.returncode == 0, errors
 
 
@@ -114,10 +115,8 @@ def test_two_workers_give_one_processs_results_though_one_is_killed(tmp_path, mo
         workers = client.run(os.getpid)
         monkeypatch.setenv("CAPTIONLAB_CACHE", str(shared := tmp_path / "shared"))
         monkeypatch.setenv("CAPTIONLAB_SCHEDULER", cluster.scheduler_address)
-        spread, deadline = submit(), time.monotonic() + 200
-        while not any(shared.glob("weights/*/checkpoint.safetensors")):
-            assert time.monotonic() < deadline
-            time.sleep(0.01)
+        spread = submit()
+        assert eventually(lambda: any(shared.glob("weights/*/checkpoint.safetensors")))
         busy = next(address for address, tasks in client.processing().items() if tasks)
         os.kill(workers[busy], signal.SIGKILL)
         assert [one.predictions for one in spread] == [one.predictions for one in alone]

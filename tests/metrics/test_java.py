@@ -6,13 +6,12 @@ import subprocess
 import sys
 
 import pytest
-from waiting import has_ended
+from waiting import HANG, has_ended
 
 from captionlab.metrics import evaluate, java, meteor, spice
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-ins are shell scripts")
 
-NO_LIMIT = "999999"
 PREDICTIONS = {1: "a dog\r\nruns ||| fast", 2: "", 3: "a café"}
 REFERENCES = {1: ["A dog runs\nfast."], 2: ["A cat.", "Cats ||| sit."], 3: ["A café."]}
 
@@ -36,8 +35,7 @@ json.dump(scores, open(sys.argv[sys.argv.index("-out") + 1], "w"))
 
 
 @pytest.fixture(autouse=True)
-def _no_shared_process_and_no_hurry(monkeypatch):
-    monkeypatch.setenv(java.TIME_LIMIT_VARIABLE, NO_LIMIT)
+def _no_shared_process():
     meteor.stop_meteor()
     yield
     meteor.stop_meteor()
@@ -102,7 +100,7 @@ def test_java_beside_the_interpreter_is_preferred(fake_java, tmp_path):
 @pytest.mark.parametrize(
     ("code", "limit", "cause"),
     [
-        ("sys.exit('Error: no heap for /home/a b/c.jar')", NO_LIMIT, "status 1: Error: no heap for."),
+        ("sys.exit('Error: no heap for /home/a b/c.jar')", str(HANG), "status 1: Error: no heap for."),
         ("time.sleep(1e6)", "1", "no answer in 1 s"),
         ("while True: print('noise', file=sys.stderr)", "1", "no answer in 1 s"),
     ],
