@@ -1,4 +1,7 @@
+import csv
+import io
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -49,6 +52,66 @@ def test_a_bad_photo_is_named_and_the_rest_are_captioned(lab, model, tmp_path, c
 def test_caption_refuses_what_it_cannot_do(lab, model, words, message, capsys):
     assert main(["caption", str(lab.showcase()[0]), "--model", model, *words]) == 1
     assert message in capsys.readouterr().err
+
+
+def test_a_picture_that_cannot_be_read_is_named(lab, model, tmp_path, capsys):
+    (tmp_path / "photos").mkdir()
+    shutil.copy(lab.showcase()[0], tmp_path / "photos/a.jpe")
+    (tmp_path / "photos/b.CR3").touch()
+    capsys.readouterr()
+    assert main(["caption", str(tmp_path / "photos"), "--model", model]) == 1
+    out, err = capsys.readouterr()
+    assert "a.jpe\t" in out and "b.CR3: it is a camera's RAW file" in err
+
+
+@pytest.fixture
+def caption_to_windows(tmp_path, monkeypatch):
+    """Runs `caption` on empty files with these names, and gives the bytes that reach an output set to cp1252."""
+
+    class Model:
+        def speaking(self, language, style):
+            return self
+
+        def caption_each(self, photos):
+            return ["كلب يجري على الرمل" for _ in photos]
+
+    def run(names, *flags):
+        for name in names:
+            (tmp_path / name).touch()
+        with monkeypatch.context() as patch:
+            patch.setattr(sys, "stdout", output := io.TextIOWrapper(io.BytesIO(), encoding="cp1252"))
+            assert main(["caption", ".", *flags]) == 0
+        output.flush()
+        return output.buffer.getvalue()
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(pretrained, "load", lambda name: Model())
+    return run
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such names")
+def test_output_is_utf8_whatever_the_locale_and_the_file_names(caption_to_windows):
+    names = [os.fsdecode(b"caf\xe9.jpg"), "z.jpg"]
+    assert caption_to_windows(names).decode() == "caf\\udce9.jpg\tكلب يجري على الرمل\nz.jpg\tكلب يجري على الرمل\n"
+    rows = json.loads(caption_to_windows(names, "--json").decode())
+    assert rows == [{"image": name, "caption": "كلب يجري على الرمل"} for name in names]
+
+
+AWKWARD = ['"quoted" dog.jpg', "'tis.jpg", "-1.jpg", "=1+1.jpg", "@home.jpg", "a\tb.jpg", "line\nbreak.jpg"]
+
+
+def test_file_names_stay_text_in_a_spreadsheet(caption_to_windows):
+    cells = [row[0] for row in csv.reader(io.StringIO(caption_to_windows(AWKWARD).decode()), delimiter="\t")]
+    assert cells == [AWKWARD[0], "''tis.jpg", "'-1.jpg", "'=1+1.jpg", "'@home.jpg", *AWKWARD[-2:]]
+
+
+@pytest.mark.parametrize("flags", [["--json"]])
+def test_score_reads_back_what_caption_prints(caption_to_windows, tmp_path, capsys, flags):
+    predictions = tmp_path / ("predictions.json" if flags else "predictions.tsv")
+    predictions.write_bytes(caption_to_windows(AWKWARD, *flags))
+    (tmp_path / "references.json").write_text(json.dumps({name: ["كلب يجري على الرمل"] for name in AWKWARD}))
+    assert main(["score", predictions.name, "references.json", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["BLEU-4"] == pytest.approx(100)
 
 
 def test_score_prints_json_and_never_imports_torch(tmp_path):

@@ -23,7 +23,7 @@ def last_loss(lab, run):
 
 
 def test_the_versions_that_these_values_belong_to():
-    assert (extractor.VERSION, train.VERSION, decode.VERSION) == (1, 1, 1)
+    assert (extractor.VERSION, train.VERSION, decode.VERSION) == (2, 1, 1)
 
 
 def test_cross_entropy_then_self_critical_training():

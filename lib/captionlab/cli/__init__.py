@@ -3,6 +3,7 @@
 import argparse
 import atexit
 import gc
+import io
 import os
 import sys
 import warnings
@@ -26,9 +27,19 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _exit_quickly() -> None:
+    gc.freeze()  # or Python spends a second collecting PyTorch's objects
+    if "triton" in sys.modules:  # PyTorch's compiler, which would list its uncollected objects as leaks
+        sys.stderr.flush()
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+
+
 def main(words: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Whatever the locale. A file name's byte that is not UTF-8 becomes \udcXX, which JSON reads back.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     arguments = _parser().parse_args(words)
-    atexit.register(gc.freeze)  # or Python spends a second collecting PyTorch's objects as it exits
+    atexit.register(_exit_quickly)
     for option in ("data", "scheduler"):
         if value := getattr(arguments, option, None):
             os.environ[f"CAPTIONLAB_{option.upper()}"] = value

@@ -1,12 +1,15 @@
 """`captionlab caption`."""
 
 import argparse
+import csv
 import gc
+import io
 import json
 import sys
 from pathlib import Path
 
 from captionlab import pretrained
+from captionlab.data.formulas import as_text
 from captionlab.data.voices import STYLES
 from captionlab.errors import CaptionlabError
 
@@ -28,9 +31,9 @@ def run(arguments: argparse.Namespace) -> int:
     gc.set_threshold(200_000)  # imports make a million objects, and searching them for cycles took a fifth of the time
     from tqdm import tqdm
 
-    from captionlab.data.images import find_photos
+    from captionlab.data.images import find_pictures
 
-    photos = find_photos(arguments.photos)
+    photos = find_pictures(arguments.photos)
     model = pretrained.load(arguments.model).speaking(arguments.language, arguments.style)
     rows = []
     outcomes = zip(photos, model.caption_each(photos), strict=True)
@@ -40,7 +43,14 @@ def run(arguments: argparse.Namespace) -> int:
             continue
         rows.append({"image": str(photo), "caption": outcome})
         if not arguments.json:
-            tqdm.write(f"{photo}\t{outcome}")
+            tqdm.write(_line(str(photo), outcome))
     if arguments.json:
         print(json.dumps(rows, ensure_ascii=False, indent=1))
     return int(len(rows) < len(photos))
+
+
+def _line(*cells: str) -> str:
+    """Tab-separated and quoted as CSV is, so that a spreadsheet and `score` both read each cell as it was."""
+    line = io.StringIO()
+    csv.writer(line, delimiter="\t").writerow(map(as_text, cells))
+    return line.getvalue().removesuffix("\r\n")

@@ -20,7 +20,7 @@ from captionlab import hardware
 from captionlab.data.images import Source, load_image
 from captionlab.errors import CaptionlabError
 
-VERSION = 1
+VERSION = 2
 """Raise this when the image loader or an extractor gives other numbers, so that stores are made anew."""
 
 BATCH = 8
