@@ -1,20 +1,18 @@
 """Notebook widgets that caption a reader's own photo."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from html import escape
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
 
 import ipywidgets as widgets
 from matplotlib.figure import Figure
-from PIL.Image import Image
 
-from captionlab.data.images import Source, load_image
+from captionlab.data.images import Source
 from captionlab.errors import CaptionlabError
 from captionlab.inference import Pipeline
 from captionlab.report.attention import attention_picture
 from captionlab.report.figures import to_png
+from captionlab.report.upload import Upload
 
 
 class PhotoWidget(widgets.VBox):
@@ -22,28 +20,38 @@ class PhotoWidget(widgets.VBox):
 
     def __init__(self) -> None:
         super().__init__()
-        self.upload = widgets.FileUpload(accept="image/*", description="Your photo")
-        self.message, self.result = widgets.HTML(), widgets.VBox()
-        self.upload.observe(self.guarded(self._uploaded), "value")
+        self.upload, self.photo_name = Upload(self._upload_started, self.show), ""
+        self.message, self.controls, self.result = widgets.HTML(), widgets.VBox(), widgets.VBox()
 
-    def use(self, photo: Image) -> None:
+    def use(self, photo: Source) -> None:
+        """Fill in the message, the result and any controls."""
         raise NotImplementedError
 
-    def _uploaded(self) -> None:
-        with TemporaryDirectory() as folder:
-            for one in self.upload.value:
-                file = Path(folder) / Path(one["name"]).name
-                file.write_bytes(one["content"])
-                self.use(load_image(file))
+    def show(self, photo: Source) -> None:
+        self.say("Captioning…")
+        with self.showing_mistakes():
+            self.use(photo)
 
-    def guarded(self, action: Callable[[], None]) -> Callable[[Any], None]:
-        def run(_change: Any) -> None:
-            try:
-                action()
-            except CaptionlabError as error:
-                self.message.value, self.result.children = as_html(str(error)), []
+    def say(self, line: str) -> None:
+        """Show a line in place of the result."""
+        self.message.value, self.result.children = as_html(line), []
 
-        return run
+    @contextmanager
+    def showing_mistakes(self) -> Iterator[None]:
+        try:
+            yield
+        except CaptionlabError as error:
+            self.say(str(error).replace(str(self.upload.file), self.photo_name))
+        except Exception as error:  # Jupyter would put it in a log that nobody has open
+            self.say(f"That did not work ({type(error).__name__}: {error}).")
+            raise
+
+    def _upload_started(self, name: str, size: int) -> None:
+        self.photo_name, self.controls.children = name, []
+        if size > self.upload.max_bytes:
+            self.say(f"{name} is over {self.upload.max_bytes // 10**6} MB. Choose a smaller copy.")
+        else:
+            self.say(f"Receiving {name}…")
 
 
 class Playground(PhotoWidget):
@@ -52,10 +60,10 @@ class Playground(PhotoWidget):
     def __init__(self, models: Mapping[str, Pipeline], photo: Source) -> None:
         super().__init__()
         self.models, self.children = models, [self.upload, self.message, self.result]
-        self.use(load_image(photo))
+        self.show(photo)
 
-    def use(self, photo: Image) -> None:
-        self.message.value, rows, pictures = "Captioning…", [], []
+    def use(self, photo: Source) -> None:
+        rows, pictures = [], []
         for name, model in self.models.items():
             caption, figure = attention_picture(model, photo)
             rows.append(f"<tr><th style='text-align:left'>{as_html(name)}&emsp;</th><td>{as_html(caption)}</td></tr>")
