@@ -13,6 +13,7 @@ from openpyxl import Workbook
 
 from captionlab.data.custom.caption_files import read_captions
 from captionlab.data.custom.splits import complete
+from captionlab.data.formulas import as_text
 from captionlab.data.text.languages import choose_language, guess_language
 from captionlab.data.text.tokens import join_words, spelled_words, tokenize
 from captionlab.errors import CaptionlabError
@@ -64,7 +65,11 @@ rows = st.lists(st.tuples(st.sampled_from(["a.jpg", "b, c.png", "x\\7.JPG", "12"
 
 def read_back(file, content):
     file.write_bytes(content)
-    return [(entry.image, *entry.captions) for entry in read_captions(file).entries]
+    return read_captions(file).captions()
+
+
+def grouped(rows):
+    return {image: [caption for name, caption in rows if name == image] for image, _ in rows}
 
 
 @seeded
@@ -78,9 +83,9 @@ def read_back(file, content):
 def test_any_csv_dialect_reads_back(file, rows, delimiter, quoting, start, order):
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter, quoting=quoting).writerows(
-        row[::order] for row in [("Image", "CAPTION"), *rows]
+        (image, as_text(caption))[::order] for image, caption in [("Image", "CAPTION"), *rows]
     )
-    assert read_back(file, (start + text.getvalue()).encode()) == rows
+    assert read_back(file, (start + text.getvalue()).encode()) == grouped(rows)
 
 
 @settings(seeded, max_examples=15)
@@ -93,7 +98,7 @@ def test_json_and_workbooks_read_back(file, rows):
         book.active.cell(book.active.max_row, 2).data_type = "s"
     book.save(saved)
     for content in (json.dumps(objects).encode(), "\n".join(map(json.dumps, objects)).encode(), saved.getvalue()):
-        assert read_back(file, content) == rows
+        assert read_back(file, content) == grouped(rows)
 
 
 KEYS = ["image", "images", "image_id", "id", "file_name", "filepath", "caption", "annotations", "raw", "split", ""]
@@ -121,7 +126,7 @@ def test_any_file_gives_captions_or_one_line_that_names_it(file, text):
     except CaptionlabError as error:
         assert str(error).startswith(f"{file}: ") and "\n" not in str(error)
     else:
-        assert all(image and all(isinstance(text, str) for text in captions) for image, *captions in found)
+        assert all(image and all(isinstance(text, str) for text in captions) for image, captions in found.items())
 
 
 @seeded

@@ -16,4 +16,4 @@ def as_text(cell: str) -> str:
 
 def from_text(cell: str) -> str:
     """The cell that `as_text` was given."""
-    return cell[1:] if re.match(f"'{_FORMULA_START}", cell) else cell
+    return cell[1:] if cell.startswith("'") and re.match(_FORMULA_START, cell[1:]) else cell

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from captionlab.data.text.languages import choose_language, guess_language
+from captionlab.data.text.languages import choose_language, script_language
+from captionlab.data.text.leftovers import leftover_doubts
 from captionlab.errors import CaptionlabError, check_choice
 from captionlab.metrics.bleu import BLEU_ORDERS, bleu_statistics
 from captionlab.metrics.columns import ImageColumns
@@ -247,5 +248,7 @@ def _warn_of_doubts(predictions: Mapping[Any, str], all_references: Mapping[Any,
             f"Scoring {len(predictions)} of the references' {len(all_references)} images: "
             f"the rest, such as {left_out[0]!r}, have no prediction."
         )
-    if scored.language == "en" and guess_language([text for group in scored.raw[:20] for text in group]) == "ar":
+    if scored.language == "en" and script_language(" ".join(map(" ".join, scored.raw[:20]))) == "ar":
         warn("The references look Arabic but are scored as English: set the language to 'ar'.")
+    for doubt in leftover_doubts(predictions, (text for group in scored.raw for text in group)):
+        warn(doubt)

@@ -3,7 +3,9 @@ import json
 import pytest
 from openpyxl import Workbook
 
-from captionlab.data.custom.caption_files import read_captions, read_for_scoring, read_predictions
+from captionlab.data.custom.caption_files import read_captions
+from captionlab.data.custom.columns import Wanted
+from captionlab.data.custom.matching import match_predictions
 from captionlab.errors import CaptionlabError
 
 REFERENCES = {"a.jpg": ['A dog, "Rex", runs.', "كلب يجري"], "b.jpg": ["A cat | a kitten."]}
@@ -40,6 +42,11 @@ FORMATS = {
 }
 
 
+def read_for_scoring(predictions, references):
+    references = read_captions(references)
+    return match_predictions(read_captions(predictions, Wanted(predictions=True)), references), references.captions()
+
+
 def read_references(path):
     return read_captions(path).captions()
 
@@ -64,7 +71,7 @@ def test_every_format_gives_the_same_references(write, name, start, newline):
     "content", [{"7": ""}, {"7": [""]}, [{"image_id": 7, "caption": ""}], {"image": 7, "caption": ""}, "id,text\n7.0,"]
 )
 def test_predictions(write, content):
-    assert read_predictions(write(content)) == {"7": ""}
+    assert read_captions(write(content), Wanted(predictions=True)).captions() == {"7": [""]}
 
 
 @pytest.mark.parametrize("references", [COCO, KARPATHY])
@@ -101,9 +108,9 @@ def test_predictions_that_do_not_pair_up(write, predictions, references, message
         ("image,caption".encode("utf-16-le"), "not UTF-8"),
         ('[\n{"image": "a",}]', "line 2 is not valid JSON"),
         ('{"image": "a", "caption": "x"}\n\n{"image"', "line 3 is not valid JSON"),
-        ([{"image": "a.jpg"}], "entry 1 needs"),
+        ([{"image": "a.jpg"}], "its fields are 'image'. .*--caption-column"),
         ([{"image": None, "caption": "x"}], "entry 1 names no image"),
-        ({"a.jpg": None}, "'a.jpg' has a caption that is not text"),
+        ({"a.jpg": None}, "'a.jpg' has no caption"),
         ("a.jpg#0\tx\na.jpg#1 y", "line 2 is not of the form"),
         ("image,caption\na.jpg", "line 2 has 1 fields"),
         ('image,caption\na.jpg,"x\nb.jpg,y', "line 2 is not valid CSV"),
@@ -119,7 +126,7 @@ def test_predictions_that_do_not_pair_up(write, predictions, references, message
         ("a.jpg#0\tx\tchecked", "line 1 has a third column"),
         ("a.jpg#0 x\na.jpg#1\ty", "line 1 is 'a.jpg#0 x'"),
         (b"PK\3\4 and no more", "not a whole Excel workbook"),
-        ("a dog runs", "not JSON, a Flickr token file or a CSV"),
+        ("a dog runs", "no header .*line 1 is 'a dog runs'.*--image-column and --caption-column"),
     ],
 )
 def test_errors_name_the_file_and_the_place(write, content, message):
@@ -156,8 +163,8 @@ def test_a_workbook_with_notes_a_title_numbers_and_gaps(workbook):
 
 def test_sheets_are_splits_or_else_ambiguous(workbook):
     first, second = ([["image", "caption"], [image, "x"]] for image in ("a.jpg", "b.jpg"))
-    entries = read_captions(workbook(train=first, Test=second)).entries
-    assert [(entry.image, entry.split) for entry in entries] == [("a.jpg", "train"), ("b.jpg", "Test")]
+    images = read_captions(workbook(train=first, Test=second)).images
+    assert [(name, *image.splits) for name, image in images.items()] == [("a.jpg", "train"), ("b.jpg", "Test")]
     with pytest.raises(CaptionlabError, match="sheets 'Old', 'New' all hold captions"):
         read_captions(workbook(Old=first, New=second))
 

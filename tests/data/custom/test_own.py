@@ -6,7 +6,7 @@ import pytest
 from openpyxl import Workbook
 from PIL import Image
 
-from captionlab.data.custom import own
+from captionlab.data import copies
 from captionlab.data.custom.own import load_own, register
 from captionlab.data.custom.splits import write_split
 from captionlab.errors import CaptionlabError
@@ -38,7 +38,7 @@ def table(tmp_path):
 
 
 def splits(name):
-    return {split: {photo.name for photo in photos} for split, photos in load_own(name).splits.items()}
+    return {split: {photo.path.name for photo in photos} for split, photos in load_own(name).splits.items()}
 
 
 def with_splits(**chosen):
@@ -48,7 +48,7 @@ def with_splits(**chosen):
 def test_a_seeded_split_by_image(folder, table):
     data = load_own(register(table(ROWS), folder))
     assert (data.language, len(data.train), len(data.val), len(data.test)) == ("en", 24, 3, 3)
-    assert sorted((photo.name, text) for photo in data.photos for text in photo.references) == ROWS
+    assert sorted((photo.path.name, text) for photo in data.photos for text in photo.references) == ROWS
     assert list(map(len, splits(register(table(ROWS[:12]), folder)).values())) == [2, 2, 2]
 
 
@@ -90,7 +90,7 @@ def test_the_name_follows_the_content_and_the_records_follow_a_moved_folder(fold
 
 def test_photos_are_decoded_only_the_first_time(folder, table, monkeypatch):
     name = register(table(ROWS), folder)
-    monkeypatch.setattr(own, "load_image", lambda *_: pytest.fail("decoded again"))
+    monkeypatch.setattr(copies, "load_image", lambda *_: pytest.fail("decoded again"))
     assert register(table(ROWS), folder) == name
 
 
@@ -101,7 +101,7 @@ def test_a_split_column_is_obeyed_and_a_missing_split_comes_out_of_train(folder,
     assert (splits(name)["test"], len(splits(name)["val"])) == (set(NAMES[:5]), 3)
     write_split(load_own(name), tmp_path / "split.csv")
     assert register(tmp_path / "captions.csv", folder, split_file=tmp_path / "split.csv") == name
-    with pytest.raises(CaptionlabError, match=r"contradicts.*'004\.jpg' \(test at line \d+, but train there"):
+    with pytest.raises(CaptionlabError, match=r"contradicts.*'even/004\.jpg' \(test at line \d+, but train there"):
         register(table(with_splits(test=NAMES[:4])), folder, split_file=tmp_path / "split.csv")
 
 
@@ -142,7 +142,8 @@ def test_copies_of_a_picture_share_a_split(folder, table):
     [
         ([*ROWS, ("lost.jpg", "a dog")], r"photos missing from .*: 'lost.jpg' \(line 62\)"),
         ([*ROWS, ("odd/000.jpg", "a dog")], "photos missing from .*'odd/000.jpg'"),
-        ([*ROWS, ("cats/000.jpg", "x"), ("dogs/000.jpg", "y")], "'cats/000.jpg' and 'dogs/000.jpg' .line 63. are both"),
+        ([*ROWS, ("cats/000.jpg", "x"), ("dogs/000.jpg", "y")], "missing from .*'cats/000.jpg' .line 62., 'dogs"),
+        ([*ROWS, ("7.jpg", "x")], "'007.jpg' and '7.jpg' .line 62. are both"),
         ([("000.jpg", " . "), *ROWS], r"empty captions: '000.jpg' \(line 2\)"),
         (
             [*with_splits(), ("000.jpg", "x", "test")],
@@ -193,13 +194,16 @@ def test_chinese_is_recognised_and_never_taken_for_english(folder, table):
         register(captions, folder, "en")
 
 
-def test_an_unknown_name_and_a_newer_format(folder, table, empty_cache):
-    with pytest.raises(CaptionlabError, match="No data set 'own_000000000000'"):
-        load_own("own_000000000000")
+@pytest.mark.parametrize("damage", [lambda text: text[: len(text) // 2], lambda text: "[]", lambda text: None])
+def test_damaged_or_missing_cache_files_are_made_again(folder, table, empty_cache, damage):
     name = register(table(ROWS), folder)
-    (empty_cache / "own" / f"{name}.json").write_text('{"format": 99}')
-    with pytest.raises(CaptionlabError, match="Upgrade"):
+    before = load_own(name)
+    for file in empty_cache.glob("*/*.json"):
+        text = damage(file.read_text())
+        file.unlink() if text is None else file.write_text(text)
+    with pytest.raises(CaptionlabError, match=f"No data set '{name}'.*Give its captions and photos again"):
         load_own(name)
+    assert load_own(register(table(ROWS), folder)) == before
 
 
 def test_cocos_own_layout(real_data, empty_cache):

@@ -1,254 +1,248 @@
-"""Read predictions and references from the file formats that captioning data comes in."""
+"""Read each image's captions from the files that captioning data comes in."""
 
-import ast
-import contextlib
-import json
 import re
 import warnings
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import islice
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from captionlab.data.custom import tables
-from captionlab.data.custom.caption_fields import PREDICTIONS, REFERENCES, Contents, Layout, layout
-from captionlab.data.custom.names import Names
+from captionlab.data.custom.cells import captions_in, image_name
+from captionlab.data.custom.columns import Layout, Wanted, choose_layout
+from captionlab.data.custom.json_tables import json_table
+from captionlab.data.custom.names import PHOTO_SUFFIX, is_photo, name_parts
 from captionlab.data.custom.splits import SPLIT_NAMES
+from captionlab.data.custom.tables import Row, Table
+from captionlab.data.formulas import from_text
 from captionlab.errors import CaptionlabError
 
+_SAMPLE = 50  # rows that show what a column holds
+_UNHEADED = ["image", "caption"]
 _JSON_START = re.compile(r'\s*(?:\{|\[\s*(?:[][{"]|$))')
 _TOKEN_LINE = re.compile(r"([^\t]+)#\d+\t(.*)")
 _QUOTED = re.compile(r'"(?=.*(?:[,\t]|"".))((?:[^"]|"")*)"')  # as a spreadsheet saves a caption with a comma or a quote
-_PHOTO = r"\.(?i:jpe?g|png|webp|gif|bmp|tiff?|avif|jfif|heic)(?:#\d+)?"
-_BARE_ROW = re.compile(rf'(?:"[^"]+{_PHOTO}"|[^\t]+?{_PHOTO}(?=\t)|[^,;|\t]+{_PHOTO}) *([,;|\t])')
-_LIST = re.compile(r"""\[\s*['"].*['"]\s*\]""", re.DOTALL)
-_HEADER_ADVICE = "Its first row should name the columns, such as image and caption."
+_PHOTO = rf"{PHOTO_SUFFIX}(?:#\d+)?"
+_UNHEADED_ROW = re.compile(rf'(?:"(?:[^"]|"")+{_PHOTO}"|[^\t\n]+?{_PHOTO}(?=\t)|[^,;|\t\n]+{_PHOTO}) *([,;|\t])')
 
 
-def read_captions(path: str | Path, wanted: tuple[str, ...] = REFERENCES) -> Contents:
-    """Everything in a caption file. COCO's images are named by id, and Karpathy's by folder and file name."""
-    contents = Contents(wanted)
-    try:
-        content = tables.read_bytes(Path(path))
-        if tables.is_workbook(content):
-            _add_workbook(contents, content)
-        else:
-            _add_text(contents, tables.decode(content), Path(path))
-        if not contents.entries:
+@dataclass(slots=True)
+class Described:
+    """What a file says of one image."""
+
+    captions: list[str] = field(default_factory=list)
+    places: list[str] = field(default_factory=list)  # of each caption, such as "line 3"
+    file: str = ""  # if the image goes by an id
+    aliases: list[str] = field(default_factory=list)  # its other ids and file names
+    splits: dict[str, str] = field(default_factory=dict)  # as written, each with a place
+    rejected: int = 0  # captions that the file marks as not to be used
+
+
+@dataclass
+class CaptionFile:
+    path: Path
+    wanted: Wanted
+    images: dict[str, Described] = field(default_factory=dict)
+    columns: dict[str, list[str]] = field(default_factory=dict)  # the headings that were read, by what they hold
+    other_sentences: list[str] = field(default_factory=list)  # the headings of sentences that were not
+
+    def captions(self) -> dict[str, list[str]]:
+        return {name: image.captions for name, image in self.images.items() if image.captions or not image.rejected}
+
+    def predictions(self) -> dict[str, str]:
+        for name, image in self.images.items():
+            if len(image.captions) != 1:
+                places = " and ".join(image.places[:2]) or "an empty list"
+                advice = f" Name one column with {self.wanted.flags[1]}." if len(self.columns["captions"]) > 1 else ""
+                problem = f"has {len(image.captions)} captions ({places}), but predictions have one an image"
+                raise CaptionlabError(f"{self.path}: image {name!r:.100} {problem}.{advice}")
+        return {name: image.captions[0] for name, image in self.images.items()}
+
+    def summary(self) -> str:
+        captions = self.captions()
+        columns = "; ".join(
+            f"{role} from {', '.join(map(repr, names))}" for role, names in self.columns.items() if names
+        )
+        return f"{self.path}: {sum(map(len, captions.values())):,} caption(s) of {len(captions):,} image(s): {columns}."
+
+
+def read_captions(path: Path, wanted: Wanted | None = None) -> CaptionFile:
+    """A caption file, or a folder of text files. COCO's images are named by id, and Karpathy's by folder and file."""
+    file = CaptionFile(path, wanted or Wanted())
+    with tables.naming(path):
+        for table in _tables(path, file.wanted):
+            _add_table(file, table)
+        if not file.captions():
             raise CaptionlabError("it holds no captions.")
-    except CaptionlabError as error:
-        raise CaptionlabError(f"{path}: {error}") from None
-    return contents
+    if rejected := sum(image.rejected for image in file.images.values()):
+        emptied = len(file.images) - len(file.captions())
+        problem = f"{rejected:,} caption(s) marked as precanned or rejected, and {emptied:,} image(s) with no other"
+        warnings.warn(f"{path}: left out {problem}.", stacklevel=2)
+    return file
 
 
-def read_predictions(path: str | Path) -> dict[str, str]:
-    """One caption for each image. Images are named as in the file, with ids as text."""
-    contents = read_captions(path, PREDICTIONS)
-    predictions = {}
-    for image, captions in contents.captions().items():
-        if len(captions) != 1:
-            places = " and ".join([entry.place for entry in contents.entries if entry.image == image][:2])
-            raise CaptionlabError(
-                f"{path}: image {image!r} has {len(captions)} captions ({places}), but predictions have one an image."
-            )
-        predictions[image] = captions[0]
-    return predictions
+def read_predictions(path: Path) -> dict[str, str]:
+    return read_captions(path, Wanted(predictions=True)).predictions()
 
 
-def read_for_scoring(
-    predictions_path: str | Path, references_path: str | Path
-) -> tuple[dict[str, str], dict[str, list[str]]]:
-    """Both files, with the predictions' images renamed as the references name them.
-
-    A prediction may give an id or a file name, with or without its folder or suffix, if only one image fits.
-    """
-    given = read_predictions(predictions_path)
-    contents = read_captions(references_path)
-    references = contents.captions()
-    if all(name in references for name in given):
-        return given, references
-    names = Names({*((image, image) for image in references), *contents.other_names})
-    predictions = {}
-    for name, caption in given.items():
-        fitting = [name] if name in references else names.find(name)
-        if len(fitting) != 1:
-            problem = f"fits {len(fitting)} images" if fitting else "is not"
-            raise CaptionlabError(
-                f"{predictions_path}: image {name!r} {problem} in {references_path}, "
-                f"which names images like {next(iter(references))!r}."
-            )
-        if fitting[0] in predictions:
-            raise CaptionlabError(f"{predictions_path}: image {name!r} has a caption under another name too.")
-        predictions[fitting[0]] = caption
-    return predictions, references
-
-
-def _add_text(contents: Contents, text: str, path: Path) -> None:
+def _tables(path: Path, wanted: Wanted) -> list[Table]:
+    if path.is_dir():
+        return [Table(_UNHEADED, _text_file_rows(path))]
+    content = tables.read_bytes(path)
+    advice = f"Head its columns image and caption, or name them with {' and '.join(wanted.flags)}."
+    if content.startswith(b"PAR1"):
+        return [tables.parquet_table(content)]
+    if tables.is_workbook(content):
+        sheets = tables.workbook_tables(content, wanted.is_header)
+        if not sheets:
+            raise CaptionlabError(f"no sheet holds a table of captions. {advice}")
+        if len(sheets) > 1 and not all(table.sheet.strip().casefold() in SPLIT_NAMES for table in sheets):
+            names = ", ".join(repr(table.sheet) for table in sheets)
+            raise CaptionlabError(f"the sheets {names} all hold captions. Keep one, or name them train, val and test.")
+        return sheets if len(sheets) > 1 else [replace(sheets[0], sheet="")]
+    text = tables.decode(content)
+    if not text.strip():
+        raise CaptionlabError("it is empty.")
     if _JSON_START.match(text) or path.suffix.lower() in (".json", ".jsonl"):
-        return _add_json(contents, text)
-    if table := tables.text_table(text, _header_test(contents)):
-        return _add_table(contents, table)
-    first_lines = list(islice(_lines(text), tables.TITLE_LINES))
-    for number, line in first_lines:  # a token file may have a title, but no broken row is taken for one
+        return [json_table(text, wanted.is_header)]
+    return tables.text_tables(text, wanted.is_header) or [_unheaded_table(text, path, advice)]
+
+
+def _unheaded_table(text: str, path: Path, advice: str) -> Table:
+    # `splitlines` would also break at characters inside captions.
+    lines = [(number, line.rstrip("\r")) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    for start, (_, line) in enumerate(lines[: tables.TITLE_LINES]):
         if _TOKEN_LINE.match(line):
-            return _add_token_lines(contents, text, path, number)
-        if re.search(rf"{_PHOTO}|\S#\d", line):
+            return Table(_UNHEADED, _token_rows(lines[start:], path))
+        if re.search(rf"{_PHOTO}|\S#\d", line):  # a token file may have a title, but no broken row is taken for one
             break
-    if bare := _BARE_ROW.match(first_lines[0][1][:2000]):  # as `captionlab caption` prints
-        return _add_table(contents, tables.Table(["image", "caption"], tables.text_rows(text, bare[1]), bare[1]))
-    raise CaptionlabError(
-        f"it is not JSON, a Flickr token file or a CSV headed image,caption: "
-        f"line {first_lines[0][0]} is {first_lines[0][1][:60]!r}. {_HEADER_ADVICE}"
-    )
+    if row := _UNHEADED_ROW.match(text.lstrip()[:2000]):  # as `captionlab caption` prints
+        rows = ((place, [from_text(name), *cells]) for place, (name, *cells) in tables.text_rows(text, row[1]))
+        return Table(_UNHEADED, rows, row[1])
+    number, line = lines[0]
+    raise CaptionlabError(f"it has no header with an image and a caption: line {number} is {line[:100]!r}. {advice}")
 
 
-def _lines(text: str) -> Iterator[tuple[int, str]]:
-    """Numbered lines that are not blank. `splitlines` would also break at characters inside captions."""
-    return ((number, line.rstrip("\r")) for number, line in enumerate(text.split("\n"), 1) if line.strip())
-
-
-# JSON
-
-
-def _add_json(contents: Contents, text: str) -> None:
-    try:
-        document = json.loads(text, object_pairs_hook=_without_repeats)
-    except json.JSONDecodeError as error:
-        if error.msg != "Extra data":
-            raise CaptionlabError(f"line {error.lineno} is not valid JSON: {error.msg}.") from None
-        return _add_json_lines(contents, text)
-    if isinstance(document, dict):
-        images = document["images"] if isinstance(document.get("images"), list) else None
-        if isinstance(document.get("annotations"), list):  # COCO
-            for number, image in enumerate(images or [], 1):
-                if isinstance(image, dict):
-                    contents.add_file(f'entry {number} of "images"', image.get("id"), image.get("file_name"))
-            document = document["annotations"]
-        elif images is not None:  # Karpathy
-            document = images
-        elif _header_test(contents)(list(islice(document, 100))):  # JSON Lines with one line
-            document = [document]
-        else:
-            for number, (image, captions) in enumerate(document.items(), 1):
-                contents.add(f"entry {number}", image, captions)
-            return
-    if not isinstance(document, list):
-        raise CaptionlabError("it holds neither a list nor an object of captions.")
-    for number, item in enumerate(document, 1):
-        _add_object(contents, f"entry {number}", item)
-
-
-def _add_json_lines(contents: Contents, text: str) -> None:
-    for number, line in _lines(text):
-        try:
-            _add_object(contents, f"line {number}", json.loads(line, object_pairs_hook=_without_repeats))
-        except json.JSONDecodeError as error:
-            raise CaptionlabError(f"line {number} is not valid JSON: {error.msg}.") from None
-
-
-def _add_object(contents: Contents, place: str, item: Any) -> None:
-    fields = item if isinstance(item, dict) else {}
-    contents.add_values(place, layout(tuple(fields), contents.wanted), list(fields.values()))
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Python would keep the last of two equal keys, and so lose a caption without a word."""
-    fields = {}
-    for key, value in pairs:
-        if key in fields:
-            raise CaptionlabError(f"{key!r} appears twice in one JSON object.")
-        fields[key] = value
-    return fields
-
-
-# Flickr's token files
-
-
-def _add_token_lines(contents: Contents, text: str, path: Path, first: int) -> None:
-    for number, line in _lines(text):
-        if number < first:
-            continue
+def _token_rows(lines: list[tuple[int, str]], path: Path) -> list[Row]:
+    """Flickr's name.jpg#0<TAB>caption, whose quotation marks are no CSV quotes unless a spreadsheet saved it."""
+    rows: list[Row] = []
+    for number, line in lines:
         if match := _TOKEN_LINE.match(line.lstrip()):
             caption = match[2].rstrip("\t")
             if quoted := _QUOTED.fullmatch(caption):
                 caption = quoted[1].replace('""', '"')
             elif "\t" in caption.strip():
                 raise CaptionlabError(f"line {number} has a third column. Remove it, or head every column.")
-            contents.add(f"line {number}", match[1], caption)
-        elif "\t" in line or re.match(r"\S+#\d", line):
+            rows.append((f"line {number}", [match[1], caption]))
+        elif not rows or "\t" in line or re.match(r"\S+#\d", line):
             raise CaptionlabError(f"line {number} is not of the form name.jpg#0<TAB>caption.")
         else:  # the Arabic Flickr8k file has such a line, broken in mid-word
-            warnings.warn(f"{path}: line {number} names no image, so it continues the line above.", stacklevel=4)
-            above = contents.entries.pop()
-            caption = above.captions[0]
-            is_quoted = caption.startswith('"')  # then a spreadsheet saved a line break, and no word is broken
-            contents.add(above.place, above.image, f"{caption}\n{line}" if is_quoted else caption + line)
+            warnings.warn(f"{path}: line {number} names no image, so it continues the line above.", stacklevel=2)
+            _, above = rows[-1]
+            above[1] += f"\n{line}" if above[1].startswith('"') else line  # in quotes, it is a line break
+    return rows
 
 
-# Tables
+def _text_file_rows(folder: Path) -> Iterator[Row]:
+    """Each line of photo.txt or photo.jpg.txt is a caption of photo.jpg."""
+    paths = (path.relative_to(folder) for path in sorted(folder.rglob("*", recurse_symlinks=True)))
+    files = [path for path in paths if not any(part.startswith(".") for part in path.parts)]
+    photos: dict[Path, list[Path]] = {}
+    for photo in (file for file in files if is_photo(file.name)):
+        photos.setdefault(photo.with_suffix(""), []).append(photo)
+        photos[photo] = [photo]
+    texts = [file for file in files if file.suffix.lower() in (".txt", ".caption")]
+    paired = [file for file in texts if not photos or file.with_suffix("") in photos]
+    if not paired:
+        raise CaptionlabError("no photo in it has a .txt file of its name. Name the caption file with --captions.")
+    if alone := sorted(set(texts) - set(paired)):
+        warnings.warn(f"{folder}: {len(alone)} text file(s), such as {alone[0]}, have no photo.", stacklevel=2)
+    for file in paired:
+        photo, *others = photos.get(file.with_suffix(""), [file.with_suffix("")])
+        if others:
+            raise CaptionlabError(f"{file} may describe {photo} or {others[0]}. Name it {photo.name}{file.suffix}.")
+        with tables.naming(file):
+            lines = tables.decode((folder / file).read_bytes()).split("\n")
+        yield file.as_posix(), [photo.as_posix(), [line.strip() for line in lines if line.strip()] or [""]]
 
 
-def _header_test(contents: Contents) -> tables.HeaderTest:
-    def is_header(columns: list[str]) -> bool:
-        where = layout(tuple(columns), contents.wanted)
-        return bool(where.images and where.captions)
-
-    return is_header
-
-
-def _add_workbook(contents: Contents, content: bytes) -> None:
-    found = tables.workbook_tables(content, _header_test(contents))
-    if not found:
-        raise CaptionlabError(f"no sheet holds a table of captions. {_HEADER_ADVICE}")
-    if len(found) == 1:
-        return _add_table(contents, replace(found[0], sheet=""))
-    if not all(table.sheet.strip().casefold() in SPLIT_NAMES for table in found):
+def _add_table(file: CaptionFile, table: Table) -> None:
+    rows = iter(table.rows)
+    if not (sample := list(islice(rows, _SAMPLE))):
+        return
+    if not file.wanted.is_header(table.columns):
         raise CaptionlabError(
-            f"the sheets {', '.join(repr(table.sheet) for table in found)} all hold captions. "
-            "Keep one, or name them train, val and test."
+            f"its fields are {', '.join(map(repr, table.columns[:20])):.300}. "
+            f"Name the image's and the caption's with {' and '.join(file.wanted.flags)}."
         )
-    for table in found:
-        _add_table(contents, table)
-
-
-def _add_table(contents: Contents, table: tables.Table) -> None:
-    where = layout(tuple(table.columns), contents.wanted)
-    for index in (where.images[0], where.split):
-        if index is not None and table.columns.count(table.columns[index]) > 1:
-            raise CaptionlabError(f"its header has two {table.columns[index]!r} columns. Keep one.")
-    swallowed = re.compile(rf'\n.*{_PHOTO}"?{re.escape(table.delimiter)}')
-    for place, cells in table.rows:
+    layout = choose_layout(table.columns, [cells for _, cells in sample], file.wanted)
+    roles = {"images": layout.folder + layout.images, "captions": layout.captions, "splits": layout.split}
+    file.columns = {role: [table.columns[index].strip() for index in dict.fromkeys(at)] for role, at in roles.items()}
+    file.other_sentences = layout.other_sentences
+    swallowed_row = re.compile(rf'\n.*{_PHOTO}"?{re.escape(table.delimiter)}')
+    for place, cells in chain(sample, rows):
         if len(cells) != len(table.columns):
-            cells = _fitted(place, cells, table, where)
-        values: list[Any] = [cell.strip() for cell in cells]
-        for index in where.captions:
-            if table.delimiter and swallowed.search(values[index]):
+            cells = _fitted(place, cells, table, layout)
+        name, image = _image_of(file, place, cells, layout)
+        if any(str(cells[index]).strip().lower() in ("true", "1") for index in layout.rejections):
+            image.rejected += 1
+            continue
+        filled = [cell.strip() if isinstance(cell := cells[index], str) else cell for index in layout.captions]
+        if table.delimiter:
+            filled = list(map(from_text, filled))
+            if any(map(swallowed_row.search, filled)):
                 raise CaptionlabError(f"{place} opens a quotation mark that takes in the rows below. Close it.")
-            values[index] = _listed(values[index])
-        contents.add_values(place, where, values, table.sheet)
+        if len(filled) > 1:  # some images have fewer captions than there are columns
+            filled = [cell for cell in filled if cell not in ("", None)] or [""]
+        try:
+            captions = [caption for cell in filled for caption in captions_in(cell)]
+        except CaptionlabError as error:
+            raise CaptionlabError(f"{place}: image {name!r:.100} has {error}.") from None
+        if len(captions) < 2 or captions != image.captions:  # TextCaps repeats an image's list in each of its rows
+            image.captions += captions
+            image.places += [place] * len(captions)
+        split = cells[layout.split[0]] if layout.split else table.sheet
+        if split is not None and str(split).strip():
+            image.splits.setdefault(str(split).strip(), place)
 
 
-def _fitted(place: str, cells: list[str], table: tables.Table, where: Layout) -> list[str]:
+def _image_of(file: CaptionFile, place: str, cells: list[Any], layout: Layout) -> tuple[str, Described]:
+    names = {index: image_name(cells[index]) for index in layout.images}
+    folder = image_name(cells[layout.folder[0]]) if layout.folder else ""
+    photo = names[layout.file[0]] if layout.file else ""
+    if folder and photo:  # Karpathy's `filepath` is a folder; in other files it is the whole path
+        photo = names[layout.file[0]] = (
+            folder if name_parts(folder)[-1:] == name_parts(photo)[-1:] else f"{folder}/{photo}"
+        )
+    elif folder and is_photo(folder):
+        photo = folder
+    name = names[layout.images[0]]
+    if not name:
+        raise CaptionlabError(f"{place} names no image.")
+    image = file.images.get(name) or file.images.setdefault(name, Described())
+    if photo and photo not in (name, image.file):
+        if image.file:
+            raise CaptionlabError(f"{place}: image {name!r:.100} is both {image.file!r:.100} and {photo!r:.100}.")
+        image.file = photo
+    for alias in (photo, *names.values()):
+        if alias and alias != name and alias not in image.aliases:
+            image.aliases.append(alias)
+    return name, image
+
+
+def _fitted(place: str, cells: list[str], table: Table, layout: Layout) -> list[str]:
     """A row that is shorter or longer than the header, if it can be read in one way only."""
-    width = len(table.columns)
-    count = len(cells)
+    width, count = len(table.columns), len(cells)
     while len(cells) > width and not cells[-1].strip():
         cells.pop()
-    if max(*where.images, where.captions[0]) < len(cells) <= width:
+    if max(layout.images[0], *layout.file, layout.captions[0]) < len(cells) <= width:
         return cells + [""] * (width - len(cells))
+    if not table.delimiter:
+        raise CaptionlabError(f"{place} has a cell under no heading. Head its column or clear it.")
     # In prose a comma has a space after it, and between fields it has none.
     is_prose = table.delimiter != "\t" and all(cell.startswith(" ") for cell in cells[width:])
-    if len(cells) > width and where.captions == [width - 1] and is_prose:
+    if len(cells) > width and layout.captions == [width - 1] and is_prose:
         return [*cells[: width - 1], table.delimiter.join(cells[width - 1 :])]
     advice = f" Head every column, and put a caption that holds {table.delimiter!r} in double quotes."
     raise CaptionlabError(f"{place} has {count} fields, not {width}.{advice if count > width else ''}")
-
-
-def _listed(cell: str) -> Any:
-    """Data frames save a list of captions in one cell, as JSON or as Python writes it."""
-    if _LIST.fullmatch(cell):
-        for parse in (json.loads, ast.literal_eval):
-            with contextlib.suppress(ValueError, SyntaxError):
-                return parse(cell)
-    return cell

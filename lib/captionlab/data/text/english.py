@@ -5,7 +5,6 @@ punctuation. The rules here give the same tokens, oddities included, so that sco
 """
 
 import re
-import unicodedata
 from functools import lru_cache
 
 _BRACKETS = {"(": "-lrb-", ")": "-rrb-", "[": "-lsb-", "]": "-rsb-", "{": "-lcb-", "}": "-rcb-"}
@@ -13,16 +12,31 @@ _BRACKET_BY_NAME = {name: bracket for bracket, name in _BRACKETS.items()}
 _BRACKET_NAME = re.compile("|".join(_BRACKET_BY_NAME))
 
 # The COCO tool means to drop brackets too, but looks for their names in capitals after lowering the case.
-_DROPPED = re.compile(r"""['`"‘’‛“”«»‹›]{1,2}|[?!,:;…–—―]|\.+|-{1,4}|&(?:quot|apos|nbsp|[mn]dash);""")
+_DROPPED = re.compile(r"""['`"‘’‛“”«»‹›]{1,2}|[?!,:;…–—―‐‑]|\.+|-{1,4}|&(?:quot|apos|nbsp|[mn]dash);""")
 _RESPELLED = {
     **_BRACKETS,
-    **{"&amp;": "&", "&lt;": "<", "&gt;": ">", "£": "#", "€": "$", "¢": "cents"},
+    **{"&amp;": "&", "&lt;": "<", "&gt;": ">", "£": "#", "€": "$", "¤": "$", "₠": "$", "¢": "cents"},
     **{"¼": "1/4", "½": "1/2", "¾": "3/4", "⅓": "1/3", "⅔": "2/3"},
 }
 _TWO_WORDS = ("cannot", "gonna", "wanna", "gotta", "lemme", "gimme")  # each splits after three letters
 
-_LETTER = r"(?:[^\W\d_¼-¾²³¹⅐-⅞]|[\u0300-\u036f])"
-_ALPHANUMERIC = r"[^\W_¼-¾²³¹⅐-⅞]"
+# The Java tokenizer knows ASCII, letters, digits and these. It deletes every other character, such as ₹ or an emoji.
+_NUMERALS = "²³¹¼-¾⁰⁴-⁹₀-₉⅓-⅞①-⒛⓪-⓿❶-➓"  # `re` takes them for letters
+_MARKS = (  # these count as letters
+    "\u02c2-\u036f\u0375\u0384\u0385\u03f6\u0483-\u0487\u055a-\u055f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7"
+    "\u0615-\u061a\u064b-\u065e\u0670\u06d6-\u06ff\u070f\u0711\u0730-\u074c\u07a6-\u07b0\u07eb-\u07f3\u0900-\u0903"
+    "\u093c-\u094e\u0951-\u0955\u0962\u0963\u0981-\u09e3\u0a01-\u0a4f\u0a81-\u0acf\u0b82-\u0bcd\u0c01-\u0c03"
+    "\u0c3d-\u0c56\u0d3e-\u0d48\u0e31-\u0e3a\u0e47-\u0e4e\u0eb1-\u0ecd"
+)
+_SYMBOLS = (
+    "!-~¡-ÿ\u037e\u0387\u0589\u05be\u05c0\u05c3\u05c6\u05f3\u05f4\u0600-\u0603\u0606-\u060c\u0614\u061b\u061e\u061f"
+    "\u066a\u066d\u06d4\u0700-\u070d\u07f6-\u07f8\u0964\u0965\u0e3f\u0e4f\u1fbd‐‑–-‣…‰-※‾-⁂⁄⁺-⁾₊-₎₠₤€\u2100-\u214f"
+    "\u2190-\u2bff、。〒・\uff01-\uff65￠￡￥￦"
+)
+_KNOWN = re.compile(f"[{_NUMERALS}{_MARKS}{_SYMBOLS}]")
+
+_LETTER = rf"(?:[^\W\d_{_NUMERALS}]|[{_MARKS}])"
+_ALPHANUMERIC = rf"[^\W_{_NUMERALS}]"
 _APOSTROPHE = "['’]"
 _ANY_APOSTROPHE = "['’`‘]"
 _CLITIC = rf"{_APOSTROPHE}(?i:[smd]|re|ve|ll)"
@@ -76,6 +90,7 @@ _RULES = [
         rf"({_CLITIC}|{_NEGATION})(?![A-Za-z])",
         r"\d{1,2}[-/]\d{1,2}[-/]\d{2,4}",  # a date
         r"[-+]?(?:\d*(?:[.:,]\d+)+|\d+)",  # a number or a time
+        r"[⁺⁻₊₋]?(?:[⁰¹²³⁴-⁹]+|[₀-₉]+)",  # the 2 of CO₂ or m²
         r"(?:\d{1,4}-)?\d{1,4}/\d{1,4}",  # a fraction
         r"(?i:-[lr][rsc]b-|pro-|anti-)",
         rf"{_SLASH_PART}(?:/{_SLASH_PART}){{1,2}}",  # black/white
@@ -124,13 +139,16 @@ def _split_piece(piece: str) -> tuple[str, ...]:
         plain = piece[-1] == "," or not _ABBREVIATION.fullmatch(piece[:-1])
         return _split_piece(piece[:-1]) if plain else (piece.lower(),)
     piece = piece.replace("\u00ad", "")  # a soft hyphen
+    if not all(map(_is_known, piece)):
+        parts = "".join(character if _is_known(character) else " " for character in piece).split()
+        return tuple(token for part in parts for token in _split_piece(part))
     tokens, position = [], 0
     while position < len(piece):
         matches = (match for rule in _RULES if (match := rule.match(piece, position)))
         longest = max(matches, key=re.Match.end)
         token = longest[longest.lastindex or 0].lower()
         position = longest.end(longest.lastindex or 0)
-        if not _DROPPED.fullmatch(token) and not _is_unreadable(token[0]):
+        if not _DROPPED.fullmatch(token):
             tokens.append(_respell(token))
     return tuple(tokens)
 
@@ -138,9 +156,8 @@ def _split_piece(piece: str) -> tuple[str, ...]:
 _ABBREVIATION = re.compile(f"{_FINAL_ABBREVIATIONS}|{_TITLES}|[A-Za-z]")
 
 
-def _is_unreadable(character: str) -> bool:
-    """The Java tokenizer deletes control characters and everything beyond 16 bits, such as emoji."""
-    return character > "\uffff" or character == "\ufe0f" or unicodedata.category(character).startswith("C")
+def _is_known(character: str) -> bool:
+    return character <= "\uffff" and (character.isalpha() or character.isdecimal() or bool(_KNOWN.match(character)))
 
 
 def _respell(token: str) -> str:

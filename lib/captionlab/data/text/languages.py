@@ -17,7 +17,12 @@ _SCRIPTS = {
     "arabic": "\u0600-\u06ff\u0750-\u077f\ufb50-\ufdff\ufe70-\ufeff",
     **UNSPACED,
 }
-_ENGLISH_WORDS = {"a", "an", "and", "are", "at", "in", "is", "of", "on", "the", "with"}  # a third of a caption
+# Words that fill English captions, and that no other language uses much, as Dutch does `is` and Italian `a`.
+_ENGLISH_WORDS = re.compile(
+    r"\b(?:the|and|with|from|this|that|their|his|while|some|two|three|above|below|under a|next to|[oi]n an?|of an?"
+    r"|woman|people|child|young|small|large|white|black|brown|blue|green|yellow|runs|sits|[a-z]{3,}ing (?:in|on|a))\b"
+)
+_SAMPLE = 100  # captions that the language identifier reads
 _STRAYS = 0.05  # the share of captions that may be in a script without spaces among English or Arabic ones
 
 
@@ -39,19 +44,33 @@ def by_character(language: str) -> bool:
 
 
 def guess_language(texts: Iterable[str]) -> str:
-    """A language whose tokenizer suits the texts, from their script. Dutch, being all but ASCII, passes for English.
+    """The likeliest language whose tokenizer suits the texts.
 
-    >>> [guess_language([text]) for text in ("A dog in a café", "一只狗", "Собака бежит")]
-    ['en', 'zh', 'other']
+    >>> [guess_language([text]) for text in ("A dog in a café", "一只狗", "Собака бежит", "Twee honden in het gras")]
+    ['en', 'zh', 'other', 'other']
     """
-    texts = list(texts)
-    guess = _by_script(" ".join(texts))
-    return "other" if guess in ("en", "ar") and len(unspaced(texts)) > _STRAYS * len(texts) else guess
+    return _candidates(list(texts))[0]
+
+
+def only_language(texts: Sequence[str]) -> str:
+    """The guess, unless two languages fit."""
+    language, *others = _candidates(texts)
+    if others:
+        raise CaptionlabError(
+            f"Captions such as {texts[0]!r:.60} may be in {language!r} or in {others[0]!r}. "
+            "Name their language with --language, or `language=` in Python."
+        )
+    return language
+
+
+def describe_language(language: str, is_guess: bool) -> str:
+    unit = "characters" if by_character(language) else "words"
+    return f"Language: {language}, in {unit}{' (guessed; --language names it)' if is_guess else ''}."
 
 
 def choose_language(language: str | None, texts: Sequence[str]) -> str:
     """The language that was given or else a guess, but never one that silently makes a sentence one token."""
-    language = guess_language(texts) if language is None else language
+    language = only_language(texts) if language is None else language
     check_language(language)
     if language in ("en", "ar") and (strays := unspaced(texts)):
         problem = (
@@ -67,13 +86,48 @@ def choose_language(language: str | None, texts: Sequence[str]) -> str:
 def unspaced(texts: Iterable[str]) -> list[str]:
     """The texts that are mainly in a script without spaces."""
     return [
-        text for text in texts if not text.isascii() and UNSPACED_LETTER.search(text) and by_character(_by_script(text))
+        text
+        for text in texts
+        if not text.isascii() and UNSPACED_LETTER.search(text) and by_character(script_language(text))
     ]
 
 
-def _by_script(text: str) -> str:
+def _candidates(texts: Sequence[str]) -> list[str]:
+    script = script_language(" ".join(texts))
+    if script in ("latin", "ar") and len(unspaced(texts)) > _STRAYS * len(texts):
+        return ["other"]
+    return _latin_candidates(texts) if script == "latin" else [script]
+
+
+def _latin_candidates(texts: Sequence[str]) -> list[str]:
+    """English, unless the words tell otherwise: brand names and a few short captions tell nothing."""
+    distinct = sorted(set(texts))
+    sample = [text.lower()[:500] for text in distinct[:: len(distinct) // _SAMPLE + 1]]
+    if sum(_ENGLISH_WORDS.search(text) is not None for text in sample) >= 0.75 * len(sample):
+        return ["en"]
+
+    import py3langid  # takes a second
+
+    phrases = [phrase for text in sample if (phrase := " ".join(re.findall(r"\b[^\W\d_]{2,}\b", text)))]
+    rankings = [dict(py3langid.rank(phrase)) for phrase in phrases]  # log-likelihoods, the likeliest language first
+    if not rankings:
+        return ["en"]
+    best = max(rankings[0], key=lambda language: sum(ranking[language] for ranking in rankings))
+    lead = sum(ranking[best] - ranking["en"] for ranking in rankings)
+    lead_per_letter = lead / sum(map(len, phrases))
+    if lead > 5 and lead_per_letter > 0.1 and not "".join(phrases).isascii():
+        return ["other"]
+    # Each brand name looks like some language or other, but a language's own captions agree on it or a neighbour.
+    agreement = sum(best in list(ranking)[:3] for ranking in rankings) / len(rankings)
+    if lead < 10 or lead_per_letter < 0.2 or agreement <= 0.5 or best == "la":
+        return ["en"]
+    return ["other"] if lead_per_letter > 0.35 else ["en", best]
+
+
+def script_language(text: str) -> str:
+    """The language that a script implies, or "latin"."""
     if text.isascii():
-        return "en"
+        return "latin"
     text = unicodedata.normalize("NFC", text)
     letters = Counter({letter: count for letter, count in Counter(text).items() if letter.isalpha()})
     scripts: Counter[str] = Counter()
@@ -85,10 +139,6 @@ def _by_script(text: str) -> str:
         return "ja" if commonest == "zh" and scripts["ja"] > scripts["zh"] / 10 else commonest
     if scripts["arabic"] > total / 2:  # Persian and Urdu add these letters
         return "other" if sum(letters[letter] for letter in "پچژگکیےہ") > 0.03 * total else "ar"
-    if scripts["ascii"] >= 0.995 * total:
-        return "en"
     if letters["ı"] + letters["İ"] > 0.01 * total:
         return "tr"
-    words = text.lower().split()
-    is_latin = scripts["ascii"] + scripts["latin"] > 0.9 * total
-    return "en" if is_latin and sum(word in _ENGLISH_WORDS for word in words) >= len(words) / 5 else "other"
+    return "latin" if scripts["ascii"] + scripts["latin"] >= 0.9 * total else "other"
