@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -23,20 +23,24 @@ class ClipEncoder(Extractor):
     text_weights: str  # a second model, since the multilingual one reads only text
     crop: ClassVar[bool] = True
 
-    def _open(self, repository: str) -> Any:
-        """Once a repository is wholly in the cache, no server is asked."""
-        from huggingface_hub import snapshot_download
-        from huggingface_hub.errors import LocalEntryNotFoundError
+    def _open(self, weights: str) -> Any:
         from sentence_transformers import SentenceTransformer
 
-        snapshot = partial(snapshot_download, repository, ignore_patterns=_OTHER_FORMATS)
+        folder = weights if Path(weights).is_dir() else self._download(weights)
+        return SentenceTransformer(folder, device=str(hardware.device()))
+
+    def _download(self, repository: str) -> str:
+        """Its folder. Once it is wholly in the cache, no server is asked."""
+        from huggingface_hub import snapshot_download
+        from huggingface_hub.errors import LocalEntryNotFoundError
+
         with self.asking_the_hub(repository):
             try:
-                folder = snapshot(local_files_only=True)
+                folder = snapshot_download(repository, ignore_patterns=_OTHER_FORMATS, local_files_only=True)
             except LocalEntryNotFoundError:
-                folder = snapshot()
+                folder = snapshot_download(repository, ignore_patterns=_OTHER_FORMATS)
         self.refuse_damaged(repository, Path(folder).rglob("*"))
-        return SentenceTransformer(folder, device=str(hardware.device()))
+        return folder
 
     @cached_property
     def loaded(self) -> tuple[Any, Any]:

@@ -3,12 +3,15 @@ import os
 import subprocess
 import sys
 
+import nbformat
 import numpy as np
+import pandas as pd
 import pytest
 
 from captionlab.errors import CaptionlabError
 from captionlab.papers.picfcs.search_logs import User, generated_users, read_sogou
 from captionlab.papers.picfcs.user_profile import Stfiwf, UserProfile, UserVectors, style_for, why_no_doc2vec
+from captionlab.paths import PROJECT
 
 needs_gensim = pytest.mark.skipif(bool(why_no_doc2vec()), reason="gensim is not installed")
 
@@ -75,3 +78,21 @@ for vector in UserVectors([user.queries for user in users], 32)([users[0].querie
     one, other = (subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": seed}) for seed in "12")
     first, second, first_again = one.splitlines()
     assert one == other and first == first_again != second
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("gensim", [False, pytest.param(True, marks=needs_gensim)])
+def test_the_notebook_files_its_table_and_figure_with_or_without_gensim(gensim, monkeypatch, tmp_path):
+    monkeypatch.setenv("CAPTIONLAB_REPORTS", str(tmp_path))
+    if not gensim:
+        monkeypatch.setitem(sys.modules, "gensim", None)
+    cells = nbformat.read(PROJECT / "notebooks/4_picfcs/3_profile.ipynb", 4).cells
+    exec("\n".join(cell.source for cell in cells if cell.cell_type == "code"), {})
+    table = pd.read_csv(tmp_path / "demo/tables/picfcs_profiles.csv").set_index("features")
+    assert (table.loc["S-TFIWF", "accuracy, %"] > 70).all()
+    with_doc2vec = table.loc["S-TFIWF and Doc2vec"]
+    if gensim:
+        assert (with_doc2vec["accuracy, %"] > 70).all()
+    else:
+        assert with_doc2vec["accuracy, %"].isna().all() and set(with_doc2vec["why a dash"]) == {why_no_doc2vec()}
+    assert "Figure 4" in set(pd.read_csv(tmp_path / "demo/manifest.csv")["item"])
