@@ -105,7 +105,7 @@ def test_file_names_stay_text_in_a_spreadsheet(caption_to_windows):
     assert cells == [AWKWARD[0], "''tis.jpg", "'-1.jpg", "'=1+1.jpg", "'@home.jpg", *AWKWARD[-2:]]
 
 
-@pytest.mark.parametrize("flags", [["--json"]])
+@pytest.mark.parametrize("flags", [[], ["--json"]])
 def test_score_reads_back_what_caption_prints(caption_to_windows, tmp_path, capsys, flags):
     predictions = tmp_path / ("predictions.json" if flags else "predictions.tsv")
     predictions.write_bytes(caption_to_windows(AWKWARD, *flags))
@@ -130,3 +130,10 @@ def test_score_prints_json_and_never_imports_torch(tmp_path):
 def test_a_shipped_model_sees_a_person(name, capsys):
     assert main(["caption", str(open_photos()[1]), "--model", name]) == 0  # a man with a camera
     assert {"man", "person", "رجل", "شخص"} & set(capsys.readouterr().out.split())
+
+
+def test_a_command_that_loaded_pytorchs_compiler_ends_in_silence():
+    pytest.importorskip("triton")
+    code = "import triton, captionlab.cli; captionlab.cli.main(['caption', '.', '--model', 'none'])"
+    done = subprocess.run([sys.executable, "-c", code], cwd=pretrained.FOLDER, capture_output=True, text=True)
+    assert len(done.stderr.splitlines()) == 1
