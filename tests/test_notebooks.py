@@ -9,6 +9,7 @@ import sys
 import nbformat
 import pandas as pd
 import pytest
+from waiting import HANG
 
 from captionlab.cli import main
 from captionlab.errors import CaptionlabError
@@ -214,7 +215,7 @@ def test_a_kernel_that_dies_in_a_cell_is_reported_in_a_line(add_notebook, capfd)
 
 @pytest.mark.parametrize(
     ("program", "seconds", "message"),
-    [("import signal; signal.pause()", 1, "didn't respond in 1 seconds"), ("pass", 60, "died before replying")],
+    [("import signal; signal.pause()", 1, "didn't respond in 1 seconds"), ("pass", HANG, "died before replying")],
 )
 def test_a_kernel_that_never_answers_is_reported_in_a_line(
     add_notebook, tmp_path, monkeypatch, capfd, program, seconds, message

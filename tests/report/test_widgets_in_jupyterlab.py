@@ -15,13 +15,15 @@ import pillow_heif
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
+from waiting import HANG
 
 import captionlab
 from captionlab.experiments.lab import Lab
 from captionlab.papers.picfcs.widget import GraphWidget
 
 pytestmark = pytest.mark.slow
-PATIENCE = 240_000  # milliseconds; a kernel has PyTorch to import
+PATIENCE = 1000 * HANG  # milliseconds
+expect.set_options(timeout=PATIENCE)
 
 CELLS = {
     "playground": "from captionlab.report.widgets import Playground\nPlayground({'mine': model}, photo)",
@@ -67,7 +69,7 @@ def upload(widget, file):
 
 
 def shows(widget, text):
-    expect(widget).to_contain_text(text, timeout=PATIENCE)
+    expect(widget).to_contain_text(text)
 
 
 def test_large_heic_and_avif_photos_are_captioned(browser, tmp_path):
@@ -89,11 +91,11 @@ def test_large_heic_and_avif_photos_are_captioned(browser, tmp_path):
             for widget in widgets.values():
                 upload(widget, tmp_path / "broken.jpg")  # so that what follows cannot be the last photo's
                 expect(widget.locator(".widget-html").first).to_have_text(
-                    "broken.jpg is empty or not a readable picture. Save it as JPEG or PNG.", timeout=PATIENCE
+                    "broken.jpg is empty or not a readable picture. Save it as JPEG or PNG."
                 )
                 expect(widget.locator("img")).to_have_count(0)
                 upload(widget, tmp_path / name)
-                expect(widget.locator("img")).to_be_visible(timeout=PATIENCE)
+                expect(widget.locator("img")).to_be_visible()
             expect(playground.locator("td")).to_have_text(model.caption([tmp_path / name])[0])
             picked = GraphWidget(model, tmp_path / name).graph()
             expect(graph.locator("h3")).to_have_text(model.describe(tmp_path / name, picked))
