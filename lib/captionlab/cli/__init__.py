@@ -9,10 +9,17 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from captionlab.cli import caption, data, reproduce, score, train
+from captionlab.cli import caption, compare, data, reproduce, score, train
 from captionlab.errors import CaptionlabError
 
-COMMANDS = {"reproduce": reproduce, "caption": caption, "train": train, "score": score, "data": data}
+COMMANDS = {
+    "reproduce": reproduce,
+    "caption": caption,
+    "train": train,
+    "score": score,
+    "compare": compare,
+    "data": data,
+}
 
 
 def _parser() -> argparse.ArgumentParser:

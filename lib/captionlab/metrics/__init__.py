@@ -1,4 +1,4 @@
-"""Scores, diversity and intervals. Nothing here imports PyTorch."""
+"""Scores, diversity and intervals. Only CLIPScore imports PyTorch, when it is asked for."""
 
 from captionlab.metrics.cider import CiderReward
 from captionlab.metrics.columns import ImageColumns
@@ -6,6 +6,7 @@ from captionlab.metrics.diversity import div_n, self_cider
 from captionlab.metrics.intervals import Comparison, compare, compare_with_figure, interval
 from captionlab.metrics.scoring import DEFAULT_METRICS, METRICS, Evaluation, ScoreWarning, evaluate, score
 from captionlab.metrics.simulation import simulate
+from captionlab.metrics.systems import SystemComparison, compare_systems
 
 __all__ = [
     "DEFAULT_METRICS",
@@ -15,7 +16,9 @@ __all__ = [
     "Evaluation",
     "ImageColumns",
     "ScoreWarning",
+    "SystemComparison",
     "compare",
+    "compare_systems",
     "compare_with_figure",
     "div_n",
     "evaluate",

@@ -36,7 +36,7 @@ def mentions(words: Sequence[str]) -> Iterator[tuple[str, str]]:
 
 def kind_named(label: str) -> str | None:
     """COCO's name for an annotation's label, if it is one of the 80 kinds."""
-    return _kinds_by_phrase().get(" ".join(label.lower().replace("_", " ").split()))
+    return _kinds_by_phrase().get(" ".join(str(label).lower().replace("_", " ").split()))
 
 
 def present_kinds(labels: Iterable[str], references: Iterable[Sequence[str]]) -> set[str | None]:

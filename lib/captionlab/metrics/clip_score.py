@@ -12,12 +12,13 @@ from typing import Any
 
 import numpy as np
 import torch
-from tqdm import tqdm
+from safetensors import SafetensorError
 from transformers import MODEL_MAPPING, AutoConfig, AutoModel, AutoProcessor, logging
 
 from captionlab import hardware
 from captionlab.data.images import load_image
 from captionlab.errors import CaptionlabError
+from captionlab.progress import progress
 
 WEIGHT = 2.5  # stretches CLIP's cosines over 0 to 1
 PROMPT = "A photo depicts "  # the paper puts this before each English caption and reference
@@ -38,13 +39,14 @@ class ClipScorer:
     ) -> dict[str, np.ndarray]:
         """Each image's CLIPScore and, given references, RefCLIPScore, times 100. An empty caption scores 0."""
         _embed_new(photos, self._photos, self._embed_photos, "photos")
-        _embed_new(chain(captions, *references or ()), self._texts, self._embed_texts, "captions")
+        _embed_new(captions, self._texts, self._embed_texts, "captions")
         has_text = np.array([bool(caption.strip()) for caption in captions])
         caption_vectors = np.stack([self._texts[caption] for caption in captions])  # [images, dim]
         photo_vectors = np.stack([self._photos[photo] for photo in photos])  # [images, dim]
         clip_score = WEIGHT * np.maximum(np.vecdot(caption_vectors, photo_vectors), 0) * has_text
         if references is None:
             return {"CLIPScore": 100 * clip_score}
+        _embed_new(chain.from_iterable(references), self._texts, self._embed_texts, "references")
         nearest = [
             max(0, *(vector @ self._texts[reference] for reference in group if reference.strip()))
             for vector, group in zip(caption_vectors, references, strict=True)
@@ -75,10 +77,10 @@ class ClipScorer:
 
 def _embed_new(items: Iterable[Any], vectors: dict[Hashable, np.ndarray], embed: Callable, kind: str) -> None:
     new = [item for item in dict.fromkeys(items) if item not in vectors]
-    with tqdm(total=len(new), desc=f"CLIPScore: {kind}", leave=False, disable=None) as progress:
+    with progress(total=len(new), desc=f"CLIPScore: {kind}", disable=None) as bar:
         for batch in batched(new, BATCH_SIZE, strict=False):
             vectors.update(zip(batch, embed(batch), strict=True))
-            progress.update(len(batch))
+            bar.update(len(batch))
 
 
 def _unit_vectors(tower: Callable, inputs: Any) -> np.ndarray:
@@ -109,6 +111,8 @@ def _load(name: str) -> tuple[Any, Any]:
             f"Cannot get the model {name} for CLIPScore. Check its id and the connection to huggingface.co, "
             "or give a folder that holds a copy of it."
         ) from error
+    except SafetensorError as error:
+        raise CaptionlabError(f"The weights of {name} are damaged. Delete that copy and get it again.") from error
     except (ValueError, ImportError) as error:
         raise wrong_kind from error
     finally:

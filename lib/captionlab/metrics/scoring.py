@@ -14,6 +14,7 @@ from captionlab.data.text.leftovers import leftover_doubts
 from captionlab.errors import CaptionlabError, check_choice
 from captionlab.metrics.bleu import BLEU_ORDERS, bleu_statistics
 from captionlab.metrics.columns import ImageColumns
+from captionlab.metrics.intervals import intervals
 from captionlab.metrics.meteor import meteor
 from captionlab.metrics.rouge import rouge_l
 from captionlab.metrics.spice import spice
@@ -59,6 +60,14 @@ class Evaluation:
     def warn_of_missing_scores(self) -> None:
         for key, reason in self.reasons.items():
             warn(f"No {key} score. {reason}")
+
+    def intervals(self) -> dict[str, tuple[float, float]]:
+        """Each score's 95% bootstrap interval over images. METEOR has none, since no column gives it."""
+        metrics = [key for key in self.per_image_metrics() if key in self.scores]
+        if len(self.images) < 2 or not metrics:
+            return {}
+        statistics = self.statistics.in_order(sorted(self.images, key=str))  # so that a file's order changes nothing
+        return {key: (low, high) for key, (_, low, high) in intervals([statistics], metrics).items()}
 
     def by_image(self) -> dict[str, np.ndarray]:
         """Each image's own scores, as if it were the whole test set but for CIDEr-D's weights."""
@@ -204,8 +213,8 @@ class Scorer:
         from captionlab.metrics.chair import kind_named, present_kinds
 
         assert self.references
-        labels = {label for group in self.labels for label in group}
-        if unknown := sorted(label for label in labels if not isinstance(label, str) or not kind_named(label)):
+        labels = {str(label) for group in self.labels for label in group}
+        if unknown := sorted(label for label in labels if not kind_named(label)):
             if len(unknown) == len(labels):
                 raise CaptionlabError(f"Labels such as {unknown[0]!r} name none of COCO's 80 kinds of object.")
             warn(f"CHAIR counts COCO's 80 kinds of object, and leaves out {len(unknown)} such as {unknown[0]!r}.")

@@ -18,7 +18,7 @@ from captionlab.metrics.intervals import ZeroBaselineError, compare
 from captionlab.paths import PROJECT
 from captionlab.report import figures
 from captionlab.report.render import Rendered, describe
-from captionlab.report.tables import escape_markdown, to_html, to_markdown
+from captionlab.report.tables import escape_markdown, to_html, to_latex, to_markdown
 from captionlab.sheets import upsert, write_csv
 
 Seeds = Sequence[Record] | Sequence[Statistics]
@@ -49,6 +49,7 @@ class Page:
         write_csv(table, self.lab.folder / file)
         text = f"**{item}.** {escape_markdown(note)}\n\n{to_markdown(table)}"
         (self.lab.folder / file).with_suffix(".md").write_text(text, encoding="utf-8")
+        (self.lab.folder / file).with_suffix(".tex").write_text(to_latex(table, item, note), encoding="utf-8")
         self._list(item, file, note)
         display(HTML(to_html(table, f"{item}. {note}")))
 

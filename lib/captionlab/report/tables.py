@@ -12,9 +12,9 @@ from captionlab.errors import check_choice
 from captionlab.experiments.records import Record
 from captionlab.metrics.intervals import interval
 from captionlab.paths import PROJECT
+from captionlab.report.latex import DASH, latex_table
 
 METRICS = ["BLEU-1", "BLEU-2", "BLEU-3", "BLEU-4", "METEOR", "ROUGE-L", "CIDEr-D", "SPICE"]
-DASH = "–"
 
 Systems = Mapping[str, Sequence[Record]]
 """Each system's records, one a seed, under the name that a reader should see."""
@@ -95,6 +95,12 @@ def to_markdown(table: pd.DataFrame) -> str:
     ]
     lines.insert(1, "|---" * shown.shape[1] + "|")
     return "\n\n".join(["\n".join(lines), *(f"{DASH} {escape_markdown(note)}" for note in footnotes)]) + "\n"
+
+
+def to_latex(table: pd.DataFrame, caption: str, note: str = "") -> str:
+    shown, footnotes = _shown(table)
+    rows = [[str(cell) for cell in row] for row in [shown.columns, *shown.values]]
+    return latex_table(rows, caption, [note, *(f"{DASH} {footnote}" for footnote in footnotes)])
 
 
 def to_html(table: pd.DataFrame, caption: str) -> str:
