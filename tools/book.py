@@ -1,109 +1,125 @@
-"""A report as a static site: `python tools/book.py PROFILE FOLDER`.
+"""A report as a book that needs no network: `python tools/book.py PROFILE FOLDER`.
 
-Equations become MathML, which browsers draw themselves, so the pages hold no script and need no network.
+This lays out the pages for Sphinx and MyST-NB, whose settings and style are in `book_site/`.
 """
 
 import re
 import shutil
 import sys
+from base64 import b64decode
+from html import escape
 from importlib.resources import files
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import nbformat
-from jinja2 import Template
-from latex2mathml.converter import convert
-from markdown_it import MarkdownIt
-from mdit_py_plugins.anchors import anchors_plugin
-from mdit_py_plugins.dollarmath import dollarmath_plugin
-from nbconvert import HTMLExporter
-from pygments.formatters import HtmlFormatter
+from sphinx.cmd.build import build_main
 
 from captionlab.errors import CaptionlabError
 from captionlab.paths import reports_root
+from captionlab.report.front_page import START_PAGE, front_page, manifest_of, parts_of
+from captionlab.report.tables import escape_markdown
 
-_PAGE = Template(
-    """<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{{ title }}</title>
-<link rel="icon" href="data:,">
-<link rel="stylesheet" href="{{ root }}book.css">
-{% set links %}<nav>
-<span>{% if before %}<a rel="prev" href="{{ root }}{{ before[0] }}">← {{ before[1] }}</a>{% endif %}</span>
-<a href="{{ root }}index.html">Contents</a>
-<span>{% if after %}<a rel="next" href="{{ root }}{{ after[0] }}">{{ after[1] }} →</a>{% endif %}</span>
-</nav>{% endset %}
-{{ links }}
-<main>{{ body | safe }}</main>
-{{ links }}
-</html>
-""",
-    autoescape=True,
-)
-_FONT = files("ziamath") / "fonts" / "STIXTwoMath-Regular.ttf"  # without a maths font, Chromium drops root signs
-_STYLE = """
-body { max-width: 62rem; margin: auto; padding: 0 1rem; font: 1rem/1.55 system-ui, sans-serif; color: #222; }
-a { color: #0065a0; }
-nav { display: grid; grid-template-columns: 1fr auto 1fr; gap: 1rem; margin: 1.5rem 0; }
-nav :last-child { text-align: right; }
-img { max-width: 100%; height: auto; }
-pre { margin: 0; padding: 0.6rem; white-space: pre-wrap; overflow-wrap: anywhere; font-size: 0.8rem; }
-.input, .output_area { margin: 0.8rem 0; }
-table { display: block; overflow-x: auto; border: 0; border-collapse: collapse; font-size: 0.85rem; }
-th, td { padding: 0.25rem 0.5rem; border: 0; border-bottom: 1px solid #ddd; text-align: start; }
-td { unicode-bidi: plaintext; }  /* Arabic runs right to left */
-@font-face { font-family: "Book Math"; src: url(math.ttf); }
-math { font-family: "Book Math", math; font-size: 1.15em; }
-.math.block { margin: 1rem 0; overflow: auto hidden; padding: 0.3rem 0; }
-"""
-
-
-def _mathml(latex: str, options: dict[str, Any]) -> str:
-    mathml = convert(latex, display="block" if options["display_mode"] else "inline")
-    return re.sub("<mi>(log|ln)</mi>", r'<mo lspace="0.15em" rspace="0.15em">\1</mo>', mathml)  # or it reads "logp"
-
-
-def _markdown(text: str) -> str:
-    parser = MarkdownIt().enable("table").use(anchors_plugin).use(dollarmath_plugin, renderer=_mathml)
-    return re.sub(r'(href="[^":]+)\.(?:md|ipynb)"', r'\1.html"', parser.render(text))
+_SITE = Path(__file__).with_name("book_site")
+_MATH_FONT = files("ziamath") / "fonts" / "STIXTwoMath-Regular.ttf"  # without one, Chromium drops root signs
+_FOLDED = {"parameters": "parameters", "injected-parameters": "this copy's parameters", "check": "the check"}
 
 
 def build(report: Path, site: Path) -> Path:
-    """Write a page for the README, for each executed notebook and for each table. Returns the first."""
+    """Write a page for each executed notebook and each table. Returns the first page."""
     if not (report / "README.md").is_file():
         raise CaptionlabError(f"{report} holds no report. Make it with `make reproduce PROFILE={report.name}`.")
-    exporter = HTMLExporter(
-        template_name="basic",
-        filters={"markdown2html": _markdown},
-        exclude_input_prompt=True,
-        exclude_output_prompt=True,
-    )
-    chapters = [(Path("index.html"), f"Results: {report.name}")]
-    bodies = [_markdown((report / "README.md").read_text(encoding="utf-8"))]
-    for file in sorted(report.glob("notebooks/*/*.ipynb")):
-        notebook = nbformat.read(file, 4)
-        heading = notebook.cells[0].source.partition("\n")[0].lstrip("# ")
-        chapters.append((file.relative_to(report).with_suffix(".html"), heading))
-        bodies.append(exporter.from_notebook_node(notebook)[0])
-
-    links = [None, *((page.as_posix(), title) for page, title in chapters), None]
-    for (page, title), body, before, after in zip(chapters, bodies, links, links[2:], strict=False):
-        _write(site, page, title=title, body=body, before=before, after=after)
-    for table in report.glob("tables/*.md"):
-        page = table.relative_to(report).with_suffix(".html")
-        _write(site, page, title=table.stem, body=_markdown(table.read_text(encoding="utf-8")))
-    if (report / "figures").is_dir():
-        shutil.copytree(report / "figures", site / "figures", dirs_exist_ok=True)
-    (site / "book.css").write_text(_STYLE + HtmlFormatter().get_style_defs(".highlight"), encoding="utf-8")
-    (site / "math.ttf").write_bytes(_FONT.read_bytes())
+    with TemporaryDirectory() as temporary:
+        source = Path(temporary).resolve() / "source"
+        shutil.copytree(_SITE, source)
+        (source / "static" / "math.ttf").write_bytes(_MATH_FONT.read_bytes())
+        _lay_out(report, source)
+        if build_main([str(source), str(site), "--quiet", "--doctree-dir", str(source.with_name("doctrees"))]):
+            raise CaptionlabError("Sphinx could not build the book. Its message is above.")
     return site / "index.html"
 
 
-def _write(site: Path, page: Path, **parts: Any) -> None:
-    (site / page).parent.mkdir(parents=True, exist_ok=True)
-    (site / page).write_text(_PAGE.render(root="../" * len(page.parent.parts), **parts), encoding="utf-8")
+def _lay_out(report: Path, source: Path) -> None:
+    parts = parts_of(report)
+    start = Path("notebooks") / START_PAGE.name
+    chapters = {start: START_PAGE} | {file: report / file for part in parts for file in part.notebooks}
+    for page, file in chapters.items():
+        (source / page).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, source / page)
+    for page in chapters:
+        _prepare_chapter(source, page)
+
+    titles = {part.paper: part.title for part in parts}
+    for row in manifest_of(report).to_dict("records"):
+        if row["file"].endswith(".csv"):
+            _prepare_table(report, source, row, titles.get(row["paper"], row["paper"]))
+    if (report / "figures").is_dir():
+        shutil.copytree(report / "figures", source / "figures")
+    contents = [_contents("", [start]), *(_contents(part.title, part.notebooks) for part in parts)]
+    (source / "index.md").write_text("\n".join([front_page(report), *contents]), encoding="utf-8")
+
+
+def _contents(title: str, pages: list[Path]) -> str:
+    options = [":hidden:", *([f":caption: {title}"] if title else [])]
+    return "\n".join(["```{toctree}", *options, "", *(page.as_posix() for page in pages), "```", ""])
+
+
+def _prepare_table(report: Path, source: Path, row: dict, part: str) -> None:
+    page = Path(row["file"]).with_suffix(".md")
+    back = f"From [](../{row['notebook']})." if (source / row["notebook"]).exists() else ""
+    blocks = [
+        "---\norphan: true\nnosearch: true\n---",  # a search finds it in its chapter
+        f"# {part}: {escape_markdown(row['item'])}",
+        (report / page).read_text(encoding="utf-8"),
+        back,
+    ]
+    (source / page).parent.mkdir(exist_ok=True)
+    (source / page).write_text("\n\n".join(blocks), encoding="utf-8")
+
+
+def _prepare_chapter(source: Path, page: Path) -> None:
+    notebook = nbformat.read(source / page, 4)
+
+    def link_if_present(link: re.Match) -> str:  # a report may hold only some of the papers
+        return link[0] if (source / page.parent / link[2]).exists() else link[1]
+
+    for index, cell in enumerate(notebook.cells):
+        if cell.cell_type == "markdown":
+            cell.source = re.sub(r"\[([^]]*)\]\(([^)#:]+\.ipynb)[^)]*\)", link_if_present, cell.source)
+            cell.source = re.sub(r"(?ms)^(\$\$.*?\$\$)$", r"\n\1\n", cell.source)  # Jupyter needs no blank lines
+        elif cell.cell_type == "code":
+            _fold(cell)
+            for number, output in enumerate(cell.outputs):
+                _link_picture(output, source, page, f"{page.parent.name}_{page.stem}_{index}_{number}")
+    nbformat.write(notebook, source / page)
+
+
+def _fold(cell: Any) -> None:
+    tags = cell.metadata.get("tags", [])
+    names = [_FOLDED[tag] for tag in tags if tag in _FOLDED]
+    if cell.source.startswith(("import ", "from ")):
+        names.append("imports and set-up")
+    if "hide-input" in tags:
+        names.append("the code")
+    if names:
+        cell.metadata.tags = ["hide-input"]
+        cell.metadata.mystnb = {"code_prompt_show": f"Show {names[0]}", "code_prompt_hide": f"Hide {names[0]}"}
+    if "check" in tags:
+        cell.outputs = []  # it says only that there is no answer yet
+
+
+def _link_picture(output: Any, source: Path, page: Path, name: str) -> None:
+    """MyST-NB would drop the picture's alt text, and give no way to its full size."""
+    for kind in ("image/png", "image/jpeg"):
+        if kind in output.get("data", {}):
+            file = f"{name}.{kind.removeprefix('image/')}"
+            (source / "static" / file).write_bytes(b64decode(output.data[kind]))
+            about = output.metadata.get(kind, {})
+            address = f"{'../' * len(page.parent.parts)}_static/{file}"
+            alt = escape(about.get("alt") or "The figure that the code above draws")
+            width = f' width="{about["width"]}"' if "width" in about else ""
+            output.data = {"text/html": f'<a href="{address}"><img src="{address}" alt="{alt}"{width}></a>'}
 
 
 if __name__ == "__main__":

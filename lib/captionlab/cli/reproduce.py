@@ -44,8 +44,8 @@ def run(arguments: argparse.Namespace) -> int:
         load_dataset(name, photos)
     notebooks.execute_all(chosen, profile, parameters)
 
-    from captionlab.report.summary import write_summary
+    from captionlab.report.front_page import write_front_page
 
-    write_summary(report)
+    write_front_page(report)
     print(report / "README.md")
     return 0

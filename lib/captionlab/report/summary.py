@@ -1,18 +1,18 @@
-"""What a whole report adds up to: its claims, a leaderboard, the headline table and the front page."""
+"""What a whole report adds up to: its claims, a leaderboard and the headline table."""
 
 from pathlib import Path
 
 import pandas as pd
 
-from captionlab.experiments.notebooks import NOTEBOOKS, paper_of, papers_of
+from captionlab.experiments.notebooks import NOTEBOOKS, papers_of
 from captionlab.experiments.settings import Features
 from captionlab.model_folder import find_extractors
-from captionlab.paths import PROJECT, REPORT_NOTICE, replacing
-from captionlab.report.tables import escape_markdown, to_markdown
+from captionlab.paths import PROJECT
+from captionlab.report.tables import to_markdown
 from captionlab.sheets import read_csv
 from captionlab.storage import read_json
 
-_FINDINGS = {
+FINDINGS = {
     "supported": "What held",
     "contradicted": "What went the other way",
     "smaller than claimed": "What was smaller than claimed, if there at all",
@@ -60,46 +60,8 @@ def headline(folder: Path) -> str:
     full = full[full["paper"].isin(order)]  # a deleted paper's runs are still listed
     full = full.sort_values("paper", key=lambda papers: papers.map(order.index), kind="stable")
     counts = {
-        paper: ", ".join(f"{count} {verdict}" for verdict in _FINDINGS if (count := (own == verdict).sum()))
+        paper: ", ".join(f"{count} {verdict}" for verdict in FINDINGS if (count := (own == verdict).sum()))
         for paper, own in claims.groupby("paper")["verdict"]
     }
     table = full[["system", "dataset", "features", "BLEU-4", "CIDEr-D", "seeds"]]
     return to_markdown(table.assign(claims=full["paper"].map(counts).fillna("").mask(full["paper"].duplicated(), "")))
-
-
-def write_summary(folder: Path) -> None:
-    file = folder / "manifest.csv"  # not there until some notebook files a table or a figure
-    manifest = read_csv(file) if file.exists() else pd.DataFrame(columns=["paper", "item", "notebook", "file"])
-    manifest = manifest.sort_values(["notebook", "item"])
-    executed = sorted(folder.glob("notebooks/*/*.ipynb"))
-    claims = filed_claims(folder)
-    claims = claims[claims["paper"].isin([*manifest["paper"], *papers_of(executed)])]
-    lines = [f"# Results: {folder.name}", "", REPORT_NOTICE, ""]
-    lines += ["Every verdict is on this data with these backbones, which are named [below](#data-and-backbones).", ""]
-    for verdict, title in _FINDINGS.items():
-        if len(own := claims[claims["verdict"] == verdict]):
-            lines += [f"## {title}", "", *(f"- {_sentence(claim)}" for claim in own.to_dict("records")), ""]
-    if forest := manifest.query("item == 'Forest plot'")["file"].tolist():
-        lines += [f"![Each claim's effect and interval]({forest[0]})", ""]
-    lines += ["## Data and backbones", ""]
-    for paper, settings in claims.dropna(subset="setting").groupby("paper", sort=False)["setting"]:
-        lines.append(f"- `{paper}`: {escape_markdown(' '.join(settings.unique()))}")
-    for paper in papers_of(executed):
-        lines += ["", f"## Notebooks: {paper}", ""]
-        for notebook in (one.relative_to(folder) for one in executed if paper_of(one) == paper):
-            made = manifest[manifest["notebook"] == notebook.as_posix()]
-            links = ", ".join(f"[{row.item}]({str(row.file).replace('.csv', '.md')})" for row in made.itertuples())
-            lines.append(f"- [{notebook.stem}]({notebook.as_posix()}){': ' * bool(links)}{links}")
-    with replacing(folder / "README.md") as temporary:
-        temporary.write_text("\n".join(lines) + "\n", encoding="utf-8")
-
-
-def _sentence(claim: dict) -> str:
-    text = f"`{claim['paper']}`: {escape_markdown(claim['claim'])}."
-    if pd.notna(claim["measured"]):
-        span = f"{claim['low']:+.1f} to {claim['high']:+.1f}" if pd.notna(claim["low"]) else "no interval"
-        unit, seeds = "%" * (claim["unit"] == "percent"), f"{claim['seeds']} seed{'s' * (claim['seeds'] != 1)}"
-        text += f" {claim['metric']} {claim['measured']:+.1f}{unit} ({span}; {seeds})."
-    return text + (
-        f" The reported {claim['reported']:+g} is **outside** the interval." * (claim["covers_reported"] == "no")
-    )
