@@ -38,6 +38,7 @@ def _write_captions() -> None:
 
 def main() -> None:
     ours = [Path(sys.executable).with_name("captionlab"), "compare", "a.json", "b.json", "--references=references.json"]
+    ours.append("--language=en")  # the made-up words are in no language
     commands = {"`captionlab compare`": ours, "`captionlab compare --metrics bleu`": [*ours, "--metrics=bleu"]}
     if find_spec("sacrebleu"):
         files = [*(f"{number}.txt" for number in range(REFERENCES)), "--input", "a.txt", "b.txt"]

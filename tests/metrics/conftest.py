@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from PIL import Image
@@ -8,10 +9,12 @@ from captionlab.cli import main
 
 @pytest.fixture
 def command(capsys):
-    """Run `captionlab` and give (exit status, standard output, standard error)."""
+    """Run `captionlab` and give (exit status, standard output, its errors and warnings)."""
 
     def run(*words):
-        return main([str(word) for word in words]), *capsys.readouterr()
+        status = main([str(word) for word in words])
+        output, errors = capsys.readouterr()
+        return status, output, re.sub(r"(?m)^(Language: .*|.* caption\(s\) of .*)\n", "", errors)  # what was read
 
     return run
 

@@ -100,8 +100,8 @@ def test_without_a_network(files, tmp_path):
     offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "hub")}
     words = [sys.executable, "-c", program, "score", "good.json", "--images", "photos"]
     done = subprocess.run(words, env=offline, capture_output=True, text=True)
-    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
-    assert "Cannot get the model openai/clip-vit-base-patch32" in done.stderr
+    _, message = done.stderr.splitlines()  # the first line says what was read
+    assert (done.returncode, "Cannot get the model openai/clip-vit-base-patch32" in message) == (1, True)
 
 
 def test_the_published_model_is_not_given_arabic():

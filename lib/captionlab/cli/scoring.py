@@ -5,7 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from captionlab.cli.reading import add_reading_options, find_photo_files, image_aliases, read_scored_files
+from captionlab.cli.reading import (
+    add_reading_options,
+    find_photo_files,
+    image_aliases,
+    read_caption_file,
+    read_scored_files,
+)
 from captionlab.errors import CaptionlabError
 from captionlab.metrics.scoring import DEFAULT_METRICS, METRICS, PUBLISHED_CLIP, metric_names
 
@@ -46,9 +52,8 @@ def read_runs(
     """Each file's predictions, the references if there are any, and the language."""
     if arguments.references is not None:
         return read_scored_files(files, arguments.references, arguments)
-    from captionlab.data.custom.caption_files import read_predictions
-
-    return [read_predictions(file) for file in files], None, arguments.language
+    runs = [read_caption_file(file, arguments, predictions=True).predictions() for file in files]
+    return runs, None, arguments.language
 
 
 def scoring_options(
