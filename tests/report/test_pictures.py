@@ -64,9 +64,9 @@ def test_long_captions_keep_apart_and_inside_the_gallery():
     assert all(inside(place, figure.bbox.padded(1)) for place in apart(figure, figure.texts))
 
 
-def test_attention_leaves_the_photo_clear_where_it_looked_and_darkens_nothing():
+def test_attention_leaves_the_photo_clear_where_it_looked_and_greys_the_rest():
     picture = attention_maps(PHOTO, ["dog"], [np.eye(16)[3]]).axes[0].images[0].get_array()
-    assert picture.min() == picture[0, -1, 0] == 40 and picture[-1, 0, 0] > 180
+    assert picture.min() == picture[0, -1, 0] == 40 and 100 < picture[-1, 0, 0] < 200
 
 
 def test_a_diagram_makes_room_for_its_shapes_and_describes_itself():

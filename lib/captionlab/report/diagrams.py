@@ -48,17 +48,20 @@ def diagram(
         _write(axes, _centre(place), boxes[name][2], fontsize=_BOX_POINTS)
     pairs = {(start, end) for start, route, end, _ in links if not route}
     drawn = [({name}, place) for name, place in places.items()]
+    paths = []
     for start, route, end, label in links:
         corners = _corners(places, start, route, end, two_way=(end, start) in pairs)
+        paths.append(Path(corners))
         for name in places.keys() - {start, end} if isinstance(arrows, Mapping) else ():
-            if Path(corners).intersects_bbox(places[name], filled=False):
+            if paths[-1].intersects_bbox(places[name], filled=False):
                 raise CaptionlabError(f"The arrow from {start} to {end} crosses {name}. Move a box, or go round it.")
         on_left = route == "(" or _is_return(corners, (end, start) in pairs)
         drawn.append(({start, end}, _draw_arrow(axes, corners, label, on_left)))
     for title, names in (groups or {}).items():
         for name in names:
             check_choice("box", name, boxes)
-        drawn.append((set(names), _draw_group(axes, title, [room for ends, room in drawn if ends <= set(names)])))
+        members = [room for ends, room in drawn if ends <= set(names)]
+        drawn.append((set(names), _draw_group(axes, title, members, paths)))
     bounds = Bbox.union([room for _, room in drawn]).padded(0.05)
     figure.set_size_inches(bounds.width, bounds.height)
     axes.set(xlim=(bounds.x0, bounds.x1), ylim=(bounds.y1, bounds.y0))
@@ -170,11 +173,13 @@ def _draw_frame(axes: Axes, box: Bbox, **style: Any) -> None:
     axes.add_patch(FancyBboxPatch((box.x0, box.y0), box.width, box.height, "round,pad=0,rounding_size=0.06", **style))
 
 
-def _draw_group(axes: Axes, title: str, members: Sequence[Bbox]) -> Bbox:
-    """The title runs up the frame's left side, where no arrow from above can cross it."""
-    frame = Bbox.union(members).padded(0.1)
-    frame.x0 -= _LINE
+def _draw_group(axes: Axes, title: str, members: Sequence[Bbox], arrows: Sequence[Path]) -> Bbox:
+    """The title runs up a side of the frame, where the fewest arrows cross it."""
+    frame, size = Bbox.union(members).padded(0.1), _size(title, _LABEL_POINTS)[::-1]
+    heights = (_centre(frame)[1], frame.y0 + size[1] / 2 + 0.08, frame.y1 - size[1] / 2 - 0.08)
+    places = [_around(np.array([x, y]), size) for y in heights for x in (frame.x0 - 0.04, frame.x1 + 0.04)]
+    place = min(places, key=lambda place: sum(arrow.intersects_bbox(place, filled=False) for arrow in arrows))
+    frame = Bbox.union([frame, place.padded(0.05)])
     _draw_frame(axes, frame, facecolor="#fafaf5", edgecolor="0.55", linestyle="--", zorder=-frame.width)
-    centre = np.array([frame.x0 + 0.13, _centre(frame)[1]])
-    _write(axes, centre, title, rotation=90, fontsize=_LABEL_POINTS, color="0.35")
-    return Bbox.union([frame, _around(centre, _size(title, _LABEL_POINTS)[::-1])])
+    _write(axes, _centre(place), title, rotation=90, fontsize=_LABEL_POINTS, color="0.35")
+    return frame

@@ -18,6 +18,7 @@ from captionlab.data.images import Source, load_image
 from captionlab.report.lettering import add_label, text_width, wrap
 
 _UNIT_SQUARE = (0, 1, 1, 0)  # so that boxes are drawn in their own units
+_VEIL_GREY = 150  # it shows on a pale scene and on a dark photo alike
 _ORANGE, _BLUE = "#c44e00", "#0060a0"
 
 
@@ -92,13 +93,13 @@ def gallery(photos: Sequence[Source], captions: Mapping[str, Sequence[str]]) -> 
 
 
 def draw_attention(axes: Axes, photo: Source, cells: np.ndarray) -> None:
-    """The photo is clear where a cell's weight is high and pale elsewhere. A line rings half of the greatest weight."""
+    """The photo is clear where a cell's weight is high and greyed elsewhere. A line rings half of the greatest weight."""
     picture = np.asarray(load_image(photo, 160))
     share = Image.fromarray((cells / max(cells.max(), 1e-6)).astype(np.float32))
     smooth = np.asarray(share.resize((160, 160), Image.Resampling.BILINEAR))
     smooth = smooth / max(smooth.max(), 1e-6)
-    veil = 0.7 * (1 - smooth[..., None])
-    draw_photo(axes, Image.fromarray((picture * (1 - veil) + 255 * veil).astype(np.uint8)), 160)
+    veil = 0.65 * (1 - smooth[..., None])
+    draw_photo(axes, Image.fromarray((picture * (1 - veil) + _VEIL_GREY * veil).astype(np.uint8)), 160)
     if smooth.min() < 0.5 < smooth.max():
         axes.contour(smooth[2::4, 2::4], [0.5], colors=_ORANGE, linewidths=1.2, extent=(0, 1, 0, 1), origin="lower")
 
