@@ -15,6 +15,7 @@ from captionlab.cli.scoring import (
     named_scores,
     read_runs,
     scoring_options,
+    without_collecting,
 )
 from captionlab.errors import CaptionlabError
 from captionlab.metrics.columns import check_same_images
@@ -36,6 +37,7 @@ def add_arguments(command: argparse.ArgumentParser) -> None:
     add_scoring_options(command)
 
 
+@without_collecting()
 def run(arguments: argparse.Namespace) -> int:
     from captionlab.report import comparison
 

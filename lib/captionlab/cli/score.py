@@ -15,6 +15,7 @@ from captionlab.cli.scoring import (
     named_scores,
     read_runs,
     scoring_options,
+    without_collecting,
 )
 from captionlab.data.formulas import as_text
 from captionlab.errors import CaptionlabError
@@ -32,6 +33,7 @@ def add_arguments(command: argparse.ArgumentParser) -> None:
     add_scoring_options(command)
 
 
+@without_collecting()
 def run(arguments: argparse.Namespace) -> int:
     metrics = chosen_metrics(arguments)
     if arguments.per_image:

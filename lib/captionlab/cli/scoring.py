@@ -1,7 +1,9 @@
 """The flags and steps that `score` and `compare` share."""
 
 import argparse
-from collections.abc import Iterable, Mapping, Sequence
+import gc
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,16 @@ from captionlab.cli.reading import (
 )
 from captionlab.errors import CaptionlabError
 from captionlab.metrics.scoring import DEFAULT_METRICS, METRICS, PUBLISHED_CLIP, metric_names
+
+
+@contextmanager
+def without_collecting() -> Iterator[None]:
+    """Scoring makes millions of small lists and no cycles. Searching them for cycles only slows it."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def add_scoring_options(command: argparse.ArgumentParser) -> None:

@@ -1,8 +1,9 @@
 """Count n-grams and find those that captions share with their references, for all sentences at once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain, count
+from typing import Any
 
 import numpy as np
 
@@ -31,9 +32,10 @@ class Overlap:
 
 
 class Corpus:
-    """The n-grams of every image's references, counted once."""
+    """The n-grams of every image's references, counted once. Words are ids, or what `word_id` turns into ids."""
 
-    def __init__(self, references: Sequence[Sequence[Sentence]]) -> None:
+    def __init__(self, references: Sequence[Sequence[Sequence]], word_id: Callable[[Any], int] | None = None) -> None:
+        self._word_id = word_id
         self.reference_counts = np.array([len(group) for group in references], dtype=np.int64)
         self.image_of = np.repeat(np.arange(len(references)), self.reference_counts)  # for each reference
         self._known = [np.empty(0, dtype=np.int64)] * ORDERS
@@ -50,12 +52,12 @@ class Corpus:
             for counts, keys in zip(self.counts, self._keys, strict=True)
         ]
 
-    def count(self, sentences: Sequence[Sentence]) -> tuple[np.ndarray, list[Counts]]:
+    def count(self, sentences: Sequence[Sequence]) -> tuple[np.ndarray, list[Counts]]:
         """Lengths and counts of other sentences. N-grams that the corpus lacks get ids after its own."""
         lengths, counts, _ = self._count(sentences)
         return lengths, counts
 
-    def overlap(self, captions: Sequence[Sentence], images: Sequence[int]) -> Overlap:
+    def overlap(self, captions: Sequence[Sequence], images: Sequence[int]) -> Overlap:
         """Match each caption with the references of its image, which is given by position in the corpus."""
         image_of = np.asarray(images, dtype=np.int64)
         lengths, counts = self.count(captions)
@@ -65,9 +67,10 @@ class Corpus:
             shared.append(_ranges(np.searchsorted(keys, wanted), np.searchsorted(keys, wanted, side="right")))
         return Overlap(image_of, lengths, counts, shared)
 
-    def _count(self, sentences: Sequence[Sentence]) -> tuple[np.ndarray, list[Counts], list[np.ndarray]]:
+    def _count(self, sentences: Sequence[Sequence]) -> tuple[np.ndarray, list[Counts], list[np.ndarray]]:
         lengths = np.fromiter(map(len, sentences), dtype=np.int64)
-        words = np.fromiter(chain.from_iterable(sentences), dtype=np.int64)
+        tokens = chain.from_iterable(sentences)
+        words = np.fromiter(map(self._word_id, tokens) if self._word_id else tokens, np.int64, lengths.sum())
         sentence = np.repeat(np.arange(len(sentences)), lengths)
         starts = np.arange(len(words))
         room = np.cumsum(lengths)[sentence] - starts  # words from here to the end of the sentence

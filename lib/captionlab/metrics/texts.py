@@ -14,6 +14,8 @@ from captionlab.errors import CaptionlabError
 from captionlab.metrics.cider import Cider
 from captionlab.metrics.ngrams import Corpus, Overlap
 
+_LISTS = (list, Sequence, np.ndarray)  # the commonest first, since the test for a Sequence is slow
+
 
 class References:
     """The references of the scored images. Every system that is scored on those images shares them."""
@@ -31,22 +33,15 @@ class References:
         for image, group in zip(images, self.tokens, strict=True):
             if not any(group):
                 raise CaptionlabError(f"Image {image!r} has no reference with a word in it.")
-        self._id_of: dict[str, int] = defaultdict(count().__next__)
-
-    def _word_ids(self, sentences: Sequence[Sequence[str]]) -> list[list[int]]:
-        id_of = self._id_of
-        return [[id_of[word] for word in sentence] for sentence in sentences]
 
     @cached_property
     def corpus(self) -> Corpus:
-        return Corpus([self._word_ids(group) for group in self.tokens])
+        id_of: dict[str, int] = defaultdict(count().__next__)  # a new word gets the next number
+        return Corpus(self.tokens, id_of.__getitem__)
 
     @cached_property
     def cider(self) -> Cider:
         return Cider(self.corpus)
-
-    def overlap(self, captions: Sequence[Sequence[str]]) -> Overlap:
-        return self.corpus.overlap(self._word_ids(captions), range(len(captions)))
 
 
 class Captions:
@@ -58,7 +53,7 @@ class Captions:
 
     @cached_property
     def overlap(self) -> Overlap:
-        return self.references.overlap(self.tokens)
+        return self.references.corpus.overlap(self.tokens, range(len(self.tokens)))
 
     def check_english(self) -> None:
         if (language := self.references.language) != "en":
@@ -90,9 +85,9 @@ def _tokens(text: str, language: str, tokenized: bool) -> list[str]:
 def checked(image: Any, texts: str | Sequence[str]) -> Sequence[str]:
     if isinstance(texts, str):
         texts = [texts]
-    if not isinstance(texts, Sequence | np.ndarray) or not all(isinstance(text, str) for text in texts):
-        raise CaptionlabError(f"Image {image!r} has a caption that is not text: {texts!r:.60}.")
-    for text in texts:
+    for text in texts if isinstance(texts, _LISTS) else [texts]:
+        if not isinstance(text, str):
+            raise CaptionlabError(f"Image {image!r} has a caption that is not text: {texts!r:.60}.")
         check_length(image, text)
     return texts
 
