@@ -1,5 +1,5 @@
 # %% Exercise 1
-# More seeds shrink only the noise that is new with each seed, and they shrink Welch's t. They do nothing about the
+# More seeds shrink only the noise that is new with each seed, and they shrink Student's t. They do nothing about the
 # choice of test photos. So they help most where the spread between seeds is the greater part of the noise.
 for spread in rates.columns:
     three, ten = (simulate(4, spread, seeds=seeds, trials=trials).supported for seeds in (3, 10))
