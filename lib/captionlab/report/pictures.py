@@ -93,7 +93,7 @@ def gallery(photos: Sequence[Source], captions: Mapping[str, Sequence[str]]) -> 
 
 
 def draw_attention(axes: Axes, photo: Source, cells: np.ndarray) -> None:
-    """The photo is clear where a cell's weight is high and greyed elsewhere. A line rings half of the greatest weight."""
+    """The photo is clear where a cell's weight is high and grey elsewhere. A line rings half the greatest weight."""
     picture = np.asarray(load_image(photo, 160))
     share = Image.fromarray((cells / max(cells.max(), 1e-6)).astype(np.float32))
     smooth = np.asarray(share.resize((160, 160), Image.Resampling.BILINEAR))
