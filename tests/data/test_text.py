@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pycocoevalcap.tokenizer.ptbtokenizer import PUNCTUATIONS
 
-from captionlab.data.text.languages import by_character, guess_language
+from captionlab.data.text.languages import by_character, choose_language, guess_language
 from captionlab.data.text.tokens import join_words, spelled_words, tokenize
 from captionlab.errors import CaptionlabError
 from captionlab.metrics.java import find_jar, find_java
@@ -24,6 +24,8 @@ AWKWARD = {
     "a dog.The cat,the end...or -- not?!": "a dog.the cat the end or not ?!",
     "Bus no. 5 says no. Plan B. The end": "bus no. 5 says no plan b the end",
     "A café 😀 with ½ a cake :)": "a café with 1/2 a cake :-rrb-",
+    "CO₂, H₂O and 10⁻¹² m²": "co ₂ h ₂ o and 10 ⁻¹² m ²",
+    "₹120 or ₩5, ₽3 or ¥7 for Ⅳ ①": "120 or 5 3 or ¥ 7 for ①",
     "a dog., a cat": "a dog. a cat",
     "#1 fan @home on www.example.com": "# 1 fan @home on www.example.com",
 }
@@ -135,12 +137,36 @@ def test_characters_close_up_even_if_no_language_is_named():
         (["A man’s dog 😀"], "en"),
         (["A man sits in a café."], "en"),
         (["Two dogs run together"] * 50 + ["jalapeño"], "en"),
+        (["A dog.", "a cat"], "en"),
+        (["Red cotton T-shirt", "Ceramic mug 350 ml", "Leather wallet"], "en"),
+        (
+            ["Samsung Galaxy S24 Ultra 256GB Titanium", "Canon EOS R5 camera", "IKEA Malm dresser", "Lego Ninjago set"],
+            "en",
+        ),
+        (["Een man is in de tuin.", "De hond is in het water."], "other"),
+        (["Seekor anjing berlari di pantai."], "other"),
+        (["Un cane corre sulla spiaggia.", "Una donna a Roma."], "other"),
+        (["Mbwa anakimbia ufukweni."], "other"),
+        (["A menina corre na praia."], "other"),
         (["كلب يجري في الحديقة"], "ar"),
         (["a dog runs in the park"] * 9 + ["狗"], "other"),
     ],
 )
 def test_guessing(texts, language):
     assert guess_language(iter(texts)) == language
+
+
+def test_captions_that_fit_two_languages_are_refused():
+    texts = [
+        "Rode leren handtas",
+        "Blauwe katoenen trui",
+        "Zwarte wollen sjaal",
+        "Red leather handbag",
+        "Blue cotton jumper",
+    ]
+    with pytest.raises(CaptionlabError, match=r"may be in 'en' or in 'nl'\. Name their language with --language"):
+        choose_language(None, texts)
+    assert choose_language("nl", texts) == "nl"
 
 
 @pytest.mark.parametrize("name", ["eng", "English", "EN", "en-US"])

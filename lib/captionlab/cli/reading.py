@@ -1,6 +1,7 @@
 """The flags and steps of every command that reads a user's caption files."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -62,6 +63,7 @@ def read_scored_files(
     from captionlab.data.custom.matching import match_predictions
     from captionlab.data.text.languages import describe_language, only_language
 
+    gc.set_threshold(200_000)  # captions make millions of lists, and none is in a cycle
     files = [read_caption_file(system, arguments, predictions=True) for system in systems]
     reference_file = read_caption_file(references, arguments, predictions=False)
     predictions = [match_predictions(file, reference_file) for file in files]

@@ -72,14 +72,21 @@ def _number_pictures(paths: Sequence[Path]) -> list[int]:
     from scipy.cluster.hierarchy import DisjointSet
     from scipy.spatial import KDTree
 
-    views = _read_views(paths)
-    outlines = np.stack([_outline(view.thumbnail) for view in views])  # (views, 18)
-    _, nearest = KDTree(outlines).query(outlines, _NEIGHBOURS, distance_upper_bound=4 * _MEAN_BRIGHTNESS)
+    views = seekers = _read_views(paths)
     pictures = DisjointSet(paths)
-    for view, neighbours in zip(views, nearest, strict=True):
-        for other in (views[index] for index in neighbours if index < len(views)):
-            if not pictures.connected(view.path, other.path) and _are_copies(view, other):
-                pictures.merge(view.path, other.path)
+    while seekers:  # many copies can fill each other's neighbours, so a picture that has grown looks again
+        tree = KDTree([_outline(view.thumbnail) for view in views])
+        outlines = [_outline(view.thumbnail) for view in seekers]
+        _, nearest = tree.query(outlines, _NEIGHBOURS, distance_upper_bound=4 * _MEAN_BRIGHTNESS)
+        merged = []
+        for view, neighbours in zip(seekers, nearest, strict=True):
+            for other in (views[index] for index in neighbours if index < len(views)):
+                if not pictures.connected(view.path, other.path) and _are_copies(view, other):
+                    pictures.merge(view.path, other.path)
+                    merged.append(view.path)
+        grown = {pictures[path] for path in merged}
+        views = [view for view in views if pictures[view.path] == view.path]
+        seekers = [view for view in views if view.path in grown]
     numbers = {path: number for number, path in enumerate(paths)}
     return [numbers[pictures[path]] for path in paths]
 

@@ -114,7 +114,7 @@ def test_predictions_that_do_not_pair_up(write, predictions, references, message
         ("a.jpg#0\tx\na.jpg#1 y", "line 2 is not of the form"),
         ("image,caption\na.jpg", "line 2 has 1 fields"),
         ('image,caption\na.jpg,"x\nb.jpg,y', "line 2 is not valid CSV"),
-        ('image,caption\na.jpg,"x\nb.jpg,y"', "line 2 opens a quotation mark"),
+        ('image,caption\na.jpg,"x\nb.jpg,y"', "line 2: .* a quotation mark that takes in the rows below"),
         ("Title\n\nimage,caption\na.jpg,a dog,a cat", "line 4 has 3 fields, not 2"),
         ("image,caption1,caption2\na.jpg,a dog, wet,a cat", "line 2 has 4 fields, not 3"),
         ("image,caption,image\na.jpg,x,b.jpg", "two 'image' columns"),

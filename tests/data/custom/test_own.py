@@ -175,6 +175,83 @@ def test_a_fault_in_the_split_file(folder, table, rows, message):
         register(table(ROWS), folder, split_file=table(rows, "split.csv", ("image", "split")))
 
 
+def rows_for(folder, files, written="{}"):
+    for number, file in enumerate(files):
+        draw(folder / file, number)
+    return [(written.format(file), "a dog") for file in files]
+
+
+def paths(name):
+    return {split: {photo.name for photo in photos} for split, photos in load_own(name).splits.items()}
+
+
+@pytest.mark.parametrize(("images", "written"), [(".", "dogs/0.jpg"), ("cats", "dogs/0.jpg"), (".", "cats/0.png")])
+def test_another_folder_or_suffix_never_stands_in(table, tmp_path, images, written):
+    rows = rows_for(tmp_path / "pets", [f"cats/{number}.jpg" for number in range(9)])
+    with pytest.raises(CaptionlabError, match=f"photos missing from .*: '{written}' .line 2"):
+        register(table([(written, "a dog"), *rows[1:]]), tmp_path / "pets" / images)
+
+
+@pytest.mark.parametrize(
+    "folders", [("train", "val", "test"), ("a/Training", "a/dev", "a/test_images"), ("x", "val2014", "test")]
+)
+def test_folders_are_the_splits(table, tmp_path, folders):
+    files = [[f"{folder}/{number}.jpg" for number in range(3)] for folder in folders]
+    rows = rows_for(tmp_path / "set", [file for group in files for file in group])
+    assert list(paths(register(table(rows, header=("file_name", "text")), tmp_path / "set")).values()) == list(
+        map(set, files)
+    )
+
+
+def test_a_missing_folder_comes_out_of_train_and_a_split_column_comes_first(table, tmp_path):
+    rows = rows_for(tmp_path / "set", [f"{'train' if number < 8 else 'test'}/{number}.jpg" for number in range(10)])
+    lines = []
+    split = paths(register(table(rows), tmp_path / "set", say=lines.append))
+    assert split["test"] == {"test/8.jpg", "test/9.jpg"}
+    assert lines[-1] == "Photos: 6 train, 2 val, 2 test, split by the folders, with val drawn from train."
+    rows = [(*row, "test" if number < 2 else "train") for number, row in enumerate(rows)]
+    assert paths(register(table(rows), tmp_path / "set"))["test"] == {"train/0.jpg", "train/1.jpg"}
+
+
+def test_a_saved_split_is_kept_when_another_folder_repeats_its_names(table, tmp_path):
+    files = [f"{place}/{number:03}.jpg" for place in ("beach", "park") for number in range(10)]
+    rows = rows_for(tmp_path / "set", files)
+    before = register(table(rows[:10]), tmp_path / "set")
+    write_split(load_own(before), split_file := tmp_path / "split.csv")
+    with pytest.warns(UserWarning, match="lacks 10 photo"):
+        after = paths(register(table(rows), tmp_path / "set", split_file=split_file))
+    assert after == paths(before) | {"train": paths(before)["train"] | set(files[10:])}
+
+    split_file.write_text(split_file.read_text("utf-8").replace("beach/", ""), "utf-8")  # names without their folder
+    with pytest.warns(UserWarning, match="10 name.* fit photos in several folders"):
+        after = paths(register(table(rows), tmp_path / "set", split_file=split_file))
+    assert all(after[split] >= files for split, files in paths(before).items())
+
+
+def test_a_smaller_copy_follows_its_picture_or_is_named(folder, table):
+    for number, name in enumerate(NAMES[:10]):
+        picture = Image.effect_mandelbrot((200, 150), (-2 + number / 8, -1, 0.5, 1 - number / 8), 20)
+        picture.save(next(folder.glob(f"*/{name}")))
+        picture.resize((100, 75)).save(folder / f"small {name}")
+    rows = ROWS[:20] + [(f"small {name}", "a dog") for name in NAMES[:10]]
+    for names in splits(register(table(rows), folder)).values():
+        assert len({name.removeprefix("small ") for name in names}) == len(names) / 2
+    with pytest.raises(CaptionlabError, match=r"'even/000.jpg' \(train\) is 'small 000.jpg' \(test\)"):
+        register(table([*with_splits(), ("small 000.jpg", "a dog", "test")]), folder)
+
+
+def test_each_photo_may_have_a_text_file(folder, table):
+    name = register(table(ROWS), folder)
+    with pytest.raises(CaptionlabError, match=r"no photo in it has a \.txt file"):
+        register(folder, folder)
+    for number, photo in enumerate(sorted(folder.glob("*/*.jpg"))):
+        text = "\n".join(text for image, text in ROWS if image == photo.name)
+        photo.with_suffix(".txt" if number % 2 else ".jpg.txt").write_text(text)
+    (folder / "README.txt").write_text("My photos")
+    with pytest.warns(UserWarning, match="1 text file.*README.txt"):
+        assert register(folder, folder) == name
+
+
 def test_faults_in_the_folder(folder, table):
     with pytest.raises(CaptionlabError, match="is not a folder"):
         register(table(ROWS), folder / "absent")

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -180,30 +181,25 @@ def _add_table(file: CaptionFile, table: Table) -> None:
     roles = {"images": layout.folder + layout.images, "captions": layout.captions, "splits": layout.split}
     file.columns = {role: [table.columns[index].strip() for index in dict.fromkeys(at)] for role, at in roles.items()}
     file.other_sentences = layout.other_sentences
-    swallowed_row = re.compile(rf'\n.*{_PHOTO}"?{re.escape(table.delimiter)}')
+    naming_cells = itemgetter(*layout.images, *layout.folder)
+    last_names = object()
     for place, cells in chain(sample, rows):
         if len(cells) != len(table.columns):
             cells = _fitted(place, cells, table, layout)
-        name, image = _image_of(file, place, cells, layout)
-        if any(str(cells[index]).strip().lower() in ("true", "1") for index in layout.rejections):
+        if naming_cells(cells) != last_names:  # an image's rows mostly follow each other
+            last_names, (name, image) = naming_cells(cells), _image_of(file, place, cells, layout)
+        if layout.rejections and any(str(cells[index]).strip().lower() in ("true", "1") for index in layout.rejections):
             image.rejected += 1
             continue
-        filled = [cell.strip() if isinstance(cell := cells[index], str) else cell for index in layout.captions]
-        if table.delimiter:
-            filled = list(map(from_text, filled))
-            if any(map(swallowed_row.search, filled)):
-                raise CaptionlabError(f"{place} opens a quotation mark that takes in the rows below. Close it.")
-        if len(filled) > 1:  # some images have fewer captions than there are columns
-            filled = [cell for cell in filled if cell not in ("", None)] or [""]
         try:
-            captions = [caption for cell in filled for caption in captions_in(cell)]
+            captions = captions_in([cells[index] for index in layout.captions], table.delimiter)
         except CaptionlabError as error:
             raise CaptionlabError(f"{place}: image {name!r:.100} has {error}.") from None
         if len(captions) < 2 or captions != image.captions:  # TextCaps repeats an image's list in each of its rows
             image.captions += captions
             image.places += [place] * len(captions)
         split = cells[layout.split[0]] if layout.split else table.sheet
-        if split is not None and str(split).strip():
+        if split not in (None, "") and str(split).strip():
             image.splits.setdefault(str(split).strip(), place)
 
 

@@ -8,6 +8,8 @@ import unicodedata
 import warnings
 from typing import Any
 
+from captionlab.data.custom.names import PHOTO_SUFFIX
+from captionlab.data.formulas import from_text
 from captionlab.data.text.tokens import MAX_CAPTION
 from captionlab.errors import CaptionlabError
 
@@ -19,12 +21,15 @@ _SPREADSHEET_ERRORS = {"#NAME?", "#N/A", "#REF!", "#VALUE!", "#ERROR!"}
 # A list as JSON, Python, NumPy (without commas), pandas or R writes it in a cell, with \0 for each string.
 _STRING = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""", re.DOTALL)
 _ITEMS = r"(?:[\s,\0]|np\.str_\(\0\)|nan|None|null)*"
-_LIST = re.compile(rf"(?:<\w+>\s*|array\()?\[{_ITEMS}\](?:(?:\s*Length: \d+)?,\s+dtype.*)?|c?[({{]\0\s*,{_ITEMS}[)}}]")
+_LIST = re.compile(rf"\[{_ITEMS}\]|c?[({{]\0\s*,{_ITEMS}[)}}]")
+_ARRAY = re.compile(r"(?:array\(|<\w+Array>\s*)(\[.*\])[^]]*dtype.*", re.DOTALL)
 _LIST_START = re.compile(r"""\[\s*(?:[]{'"]|np\.|nan|None|null)|c?[({]['"]|array\(|<\w+Array>""")
 
 
 def image_name(cell: Any) -> str:
-    if isinstance(cell, bool) or not isinstance(cell, str | int | float) or cell != cell:  # NaN: an empty cell
+    if type(cell) is int:
+        return str(cell)
+    if type(cell) not in (str, float) or cell != cell:  # NaN: an empty cell
         return ""
     name = unicodedata.normalize("NFC", str(cell).strip())
     if name.removesuffix(".0").isdigit():  # an id that went through a column of floats
@@ -32,18 +37,29 @@ def image_name(cell: Any) -> str:
     return _NUMBERED.sub("", name) if "#" in name and "." in name else name
 
 
-def captions_in(cell: Any) -> list[str]:
-    if isinstance(cell, str) and _LIST_START.match(cell):
-        cell = _as_list(cell)
-    return [_caption(item) for item in cell] if isinstance(cell, list) else [_caption(cell)]
+def captions_in(cells: list[Any], delimiter: str) -> list[str]:
+    """The captions in a row's caption cells. A refusal's text is what the row has, such as "no caption"."""
+    if len(cells) > 1:  # some images have fewer captions than there are columns
+        cells = [cell for cell in cells if cell is not None and str(cell).strip()] or [""]
+    captions: list[str] = []
+    for cell in cells:
+        if isinstance(cell, str):
+            cell = from_text(cell.strip()) if delimiter else cell.strip()
+            if delimiter and "\n" in cell and re.search(rf'{PHOTO_SUFFIX}(?:#\d+)?"?{re.escape(delimiter)}', cell):
+                raise CaptionlabError("a quotation mark that takes in the rows below. Close it")
+            if _LIST_START.match(cell) and len(cell) < 20 * MAX_CAPTION:
+                cell = _as_list(cell)
+        captions += map(_caption, cell) if isinstance(cell, list) else [_caption(cell)]
+    return captions
 
 
 def _as_list(cell: str) -> Any:
     """The list that a data frame saved in a cell, or the cell itself if it is only text that starts like one."""
+    cell = array[1] if (array := _ARRAY.fullmatch(cell)) else cell
     try:
         if _LIST.fullmatch(_STRING.sub("\0", cell)):
             return list(map(_literal, _STRING.findall(cell)))
-        if re.fullmatch(r"\[\s*\{.*:.*\}\s*\]", cell[:100] + cell[100:][-100:], re.DOTALL):
+        if re.fullmatch(r"""\[\s*\{\s*['"].*\}\s*\]""", cell, re.DOTALL):  # objects, as transformers returns them
             return _literal(re.sub(r"\}\s+\{", "}, {", cell))
         if not re.fullmatch(r"""\[\s*['"].*['"]\s*\]""", cell, re.DOTALL):
             return cell

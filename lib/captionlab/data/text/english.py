@@ -6,6 +6,7 @@ punctuation. The rules here give the same tokens, oddities included, so that sco
 
 import re
 from functools import lru_cache
+from itertools import chain
 
 _BRACKETS = {"(": "-lrb-", ")": "-rrb-", "[": "-lsb-", "]": "-rsb-", "{": "-lcb-", "}": "-rcb-"}
 _BRACKET_BY_NAME = {name: bracket for bracket, name in _BRACKETS.items()}
@@ -120,7 +121,7 @@ _INNER_FULL_STOP = re.compile(r"\.\s*\S")
 def english_words(text: str) -> list[str]:
     text = text.replace("|||", " ")  # METEOR's field separator
     if not _INNER_FULL_STOP.search(text):
-        return [word for piece in text.split() for word in _split_piece(piece)]
+        return list(chain.from_iterable(map(_split_piece, text.split())))
     words: list[str] = []
     for index, part in enumerate(_NUMBERED.split(_LETTER_ENDING_SENTENCE.sub(r"\1", text))):
         if index % 2:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from captionlab.data.text.scripts import UNSPACED, UNSPACED_LETTER
@@ -110,18 +110,19 @@ def _latin_candidates(texts: Sequence[str]) -> list[str]:
 
     phrases = [phrase for text in sample if (phrase := " ".join(re.findall(r"\b[^\W\d_]{2,}\b", text)))]
     rankings = [dict(py3langid.rank(phrase)) for phrase in phrases]  # log-likelihoods, the likeliest language first
-    if not rankings:
-        return ["en"]
-    best = max(rankings[0], key=lambda language: sum(ranking[language] for ranking in rankings))
-    lead = sum(ranking[best] - ranking["en"] for ranking in rankings)
-    lead_per_letter = lead / sum(map(len, phrases))
-    if lead > 5 and lead_per_letter > 0.1 and not "".join(phrases).isascii():
-        return ["other"]
     # Each brand name looks like some language or other, but a language's own captions agree on it or a neighbour.
-    agreement = sum(best in list(ranking)[:3] for ranking in rankings) / len(rankings)
-    if lead < 10 or lead_per_letter < 0.2 or agreement <= 0.5 or best == "la":
+    leads = defaultdict(list)  # over English, in each caption that votes for the language
+    for ranking in rankings:
+        for language in list(ranking)[:3]:
+            if language != "la" and (lead := ranking[language] - ranking["en"]) > 5:
+                leads[language].append(lead)
+    if not leads:
         return ["en"]
-    return ["other"] if lead_per_letter > 0.35 else ["en", best]
+    rival = max(leads, key=lambda language: sum(leads[language]))
+    share, evidence = len(leads[rival]) / len(rankings), sum(leads[rival])
+    if (share > 2 / 3 and evidence > 10) or (share > 1 / 2 and not "".join(phrases).isascii()):
+        return ["other"]
+    return ["en", rival] if share > 1 / 4 and evidence > 60 else ["en"]
 
 
 def script_language(text: str) -> str:
