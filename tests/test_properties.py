@@ -41,7 +41,7 @@ def test_general_words_survive_joining_in_any_order(text, language):
 
 
 @seeded
-@given(texts, st.sampled_from(["ar", "tr", "other"]))
+@given(texts, st.sampled_from(["en", "ar", "tr", "other"]))
 def test_composed_and_decomposed_letters_give_the_same_tokens(text, language):
     composed, decomposed = (unicodedata.normalize(form, text) for form in ("NFC", "NFD"))
     assert tokenize(composed, language) == tokenize(decomposed, language)

@@ -192,6 +192,12 @@ def test_a_file_name_is_not_taken_for_another_files_id(run):
     assert "'1.jpg' is not in" in run({"1.jpg": DOG, "2.jpg": BOATS}, COCO)[1]
 
 
+@pytest.mark.parametrize("twin", ["A.JPG", "./a.jpg"])
+def test_references_under_a_second_spelling_are_not_lost(run, twin):
+    references = ROWS.assign(image=["a.jpg", twin, "b.jpg", "b.jpg"])
+    assert f"names that may be one image: 'a.jpg' and {twin!r}" in run(PREDICTIONS, references)[1]
+
+
 def test_vizwizs_precanned_and_rejected_captions_are_dropped_aloud(run):
     marked = [
         {"image_id": 1, "caption": "Quality issues are too severe.", "is_precanned": True, "is_rejected": False},
@@ -266,5 +272,6 @@ def test_markers_and_empty_predictions_are_counted(run):
     assert "2 of 2 predictions hold a marker such as <start>" in run(marked)[1]
     with pytest.warns(UserWarning, match="1 of 2 predictions are empty, such as that of 'b.jpg'"):
         score(PREDICTIONS | {"b.jpg": " . "}, REFERENCES)
+    assert "1 of 3 references are empty" in run(PREDICTIONS, REFERENCES | {"a.jpg": [DOG], "b.jpg": [BOATS, ""]})[1]
     with pytest.warns(UserWarning, match="1 of 3 references hold a marker such as startseq"):
         score(PREDICTIONS, REFERENCES | {"b.jpg": ["startseq two boats endseq"]})

@@ -45,7 +45,7 @@ def captions_in(cells: list[Any], delimiter: str) -> list[str]:
     for cell in cells:
         if isinstance(cell, str):
             cell = from_text(cell.strip()) if delimiter else cell.strip()
-            if delimiter and "\n" in cell and re.search(rf'{PHOTO_SUFFIX}(?:#\d+)?"?{re.escape(delimiter)}', cell):
+            if delimiter and "\n" in cell and re.search(rf'\n.*{PHOTO_SUFFIX}(?:#\d+)?"?{re.escape(delimiter)}', cell):
                 raise CaptionlabError("a quotation mark that takes in the rows below. Close it")
             if _LIST_START.match(cell) and len(cell) < 20 * MAX_CAPTION:
                 cell = _as_list(cell)

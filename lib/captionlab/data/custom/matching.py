@@ -35,6 +35,10 @@ def match_predictions(predictions: CaptionFile, references: CaptionFile) -> dict
             raise CaptionlabError(f"{subject} has a caption under another name too.")
         matched[fitting[0]] = caption
 
+    spellings = {name_parts(name.casefold()): name for name in matched} if len(matched) < len(references.images) else {}
+    twins = [(spellings.get(name_parts(name.casefold())), name) for name in references.images if name not in matched]
+    twice = [f"{one!r} and {other!r}" for one, other in twins if one]
+    refuse(references.path, "names that may be one image", twice, "Spell them alike, or predict for both.")
     rivals = [column for column in predictions.other_sentences if column not in references.columns["captions"]]
     is_copy = all(caption in references.images[name].captions for name, caption in matched.items())
     if is_copy and rivals and not predictions.wanted.captions:

@@ -5,6 +5,7 @@ punctuation. The rules here give the same tokens, oddities included, so that sco
 """
 
 import re
+import unicodedata
 from functools import lru_cache
 from itertools import chain
 
@@ -119,6 +120,7 @@ _INNER_FULL_STOP = re.compile(r"\.\s*\S")
 
 
 def english_words(text: str) -> list[str]:
+    text = unicodedata.normalize("NFC", text)  # or café would be two words, by how its accent was saved
     text = text.replace("|||", " ")  # METEOR's field separator
     if not _INNER_FULL_STOP.search(text):
         return list(chain.from_iterable(map(_split_piece, text.split())))

@@ -21,9 +21,11 @@ def marker_doubts(kind: str, texts: Iterable[str]) -> list[str]:
 
 
 def leftover_doubts(predictions: Mapping[Any, Any], references: Iterable[str]) -> list[str]:
-    """Warnings' texts for markers and for empty predictions. A prediction is a caption, or a list that holds one."""
-    captions = {image: "".join(prediction) for image, prediction in predictions.items()}
+    """Warnings' texts for markers and for empty captions. A prediction is a caption, or a list that holds one."""
+    captions, references = {image: "".join(caption) for image, caption in predictions.items()}, list(references)
     doubts = marker_doubts("predictions", captions.values()) + marker_doubts("references", references)
     if empty := [image for image, caption in captions.items() if not any(map(str.isalnum, caption))]:
         doubts.append(f"{len(empty):,} of {len(captions):,} predictions are empty, such as that of {empty[0]!r}.")
+    if count := sum(not text.strip() for text in references):
+        doubts.append(f"{count:,} of {len(references):,} references are empty. They count, as in the COCO tool.")
     return doubts
