@@ -248,7 +248,9 @@ def test_each_photo_may_have_a_text_file(folder, table):
         text = "\n".join(text for image, text in ROWS if image == photo.name)
         photo.with_suffix(".txt" if number % 2 else ".jpg.txt").write_text(text)
     (folder / "README.txt").write_text("My photos")
-    with pytest.warns(UserWarning, match="1 text file.*README.txt"):
+    draw(folder / "uncaptioned.png", 40)
+    (folder / "odd/up").symlink_to(folder)
+    with pytest.warns(UserWarning, match=r"2 file.* no partner, such as README\.txt"):
         assert register(folder, folder) == name
 
 

@@ -136,6 +136,10 @@ def test_two_columns_that_may_be_the_predictions_are_named(run, column):
     assert run(results, REFERENCES, "--prediction-column", column)[0] == RIGHT
 
 
+def test_a_model_that_always_says_the_same_is_not_overlooked(run):
+    assert "holds the references themselves" in run(RESULTS.assign(mine="a man in a hat"))[1]
+
+
 @pytest.mark.parametrize(("column", "other"), [("reference", "caption"), ("comment", "description")])
 def test_two_columns_that_may_be_the_references_are_named(run, column, other):
     table = ROWS.rename(columns={"caption": other}).assign(**{column: ["Getty Images", "own work"] * 2})
@@ -215,6 +219,12 @@ def test_what_caption_prints_is_read_back(tmp_path):
     )
     expected = {'"a".jpg': ["a dog"], "=b.heif": ["-5 degrees"], "c\td.jpg": ['a "cat"\nsits'], "'e.jp2": [""]}
     assert read_captions(tmp_path / "out.tsv").captions() == expected
+
+
+@pytest.mark.parametrize("name", ["a.qoi", "a.jpg_large", "downloads/photo"])
+def test_caption_may_print_a_file_with_any_suffix(tmp_path, name):
+    (tmp_path / "out.tsv").write_text(f"{name}\ta dog, wet\n")
+    assert read_captions(tmp_path / "out.tsv").captions() == {name: ["a dog, wet"]}
 
 
 def test_a_folder_of_text_files(tmp_path, run):

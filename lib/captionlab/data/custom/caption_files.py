@@ -2,7 +2,6 @@
 
 import re
 import warnings
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from operator import itemgetter
@@ -13,19 +12,14 @@ from captionlab.data.custom import tables
 from captionlab.data.custom.cells import captions_in, image_name
 from captionlab.data.custom.columns import Layout, Wanted, choose_layout
 from captionlab.data.custom.json_tables import json_table
-from captionlab.data.custom.names import PHOTO_SUFFIX, is_photo, name_parts
+from captionlab.data.custom.names import is_photo, name_parts
 from captionlab.data.custom.splits import SPLIT_NAMES
-from captionlab.data.custom.tables import Row, Table
-from captionlab.data.formulas import from_text
+from captionlab.data.custom.tables import Table
+from captionlab.data.custom.unheaded import folder_table, unheaded_table
 from captionlab.errors import CaptionlabError
 
 _SAMPLE = 50  # rows that show what a column holds
-_UNHEADED = ["image", "caption"]
 _JSON_START = re.compile(r'\s*(?:\{|\[\s*(?:[][{"]|$))')
-_TOKEN_LINE = re.compile(r"([^\t]+)#\d+\t(.*)")
-_QUOTED = re.compile(r'"(?=.*(?:[,\t]|"".))((?:[^"]|"")*)"')  # as a spreadsheet saves a caption with a comma or a quote
-_PHOTO = rf"{PHOTO_SUFFIX}(?:#\d+)?"
-_UNHEADED_ROW = re.compile(rf'(?:"(?:[^"]|"")+{_PHOTO}"|[^\t\n]+?{_PHOTO}(?=\t)|[^,;|\t\n]+{_PHOTO}) *([,;|\t])')
 
 
 @dataclass(slots=True)
@@ -83,13 +77,9 @@ def read_captions(path: Path, wanted: Wanted | None = None) -> CaptionFile:
     return file
 
 
-def read_predictions(path: Path) -> dict[str, str]:
-    return read_captions(path, Wanted(predictions=True)).predictions()
-
-
 def _tables(path: Path, wanted: Wanted) -> list[Table]:
     if path.is_dir():
-        return [Table(_UNHEADED, _text_file_rows(path))]
+        return [folder_table(path)]
     content = tables.read_bytes(path)
     advice = f"Head its columns image and caption, or name them with {' and '.join(wanted.flags)}."
     if content.startswith(b"PAR1"):
@@ -107,65 +97,7 @@ def _tables(path: Path, wanted: Wanted) -> list[Table]:
         raise CaptionlabError("it is empty.")
     if _JSON_START.match(text) or path.suffix.lower() in (".json", ".jsonl"):
         return [json_table(text, wanted.is_header)]
-    return tables.text_tables(text, wanted.is_header) or [_unheaded_table(text, path, advice)]
-
-
-def _unheaded_table(text: str, path: Path, advice: str) -> Table:
-    # `splitlines` would also break at characters inside captions.
-    lines = [(number, line.rstrip("\r")) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-    for start, (_, line) in enumerate(lines[: tables.TITLE_LINES]):
-        if _TOKEN_LINE.match(line):
-            return Table(_UNHEADED, _token_rows(lines[start:], path))
-        if re.search(rf"{_PHOTO}|\S#\d", line):  # a token file may have a title, but no broken row is taken for one
-            break
-    if row := _UNHEADED_ROW.match(text.lstrip()[:2000]):  # as `captionlab caption` prints
-        rows = ((place, [from_text(name), *cells]) for place, (name, *cells) in tables.text_rows(text, row[1]))
-        return Table(_UNHEADED, rows, row[1])
-    number, line = lines[0]
-    raise CaptionlabError(f"it has no header with an image and a caption: line {number} is {line[:100]!r}. {advice}")
-
-
-def _token_rows(lines: list[tuple[int, str]], path: Path) -> list[Row]:
-    """Flickr's name.jpg#0<TAB>caption, whose quotation marks are no CSV quotes unless a spreadsheet saved it."""
-    rows: list[Row] = []
-    for number, line in lines:
-        if match := _TOKEN_LINE.match(line.lstrip()):
-            caption = match[2].rstrip("\t")
-            if quoted := _QUOTED.fullmatch(caption):
-                caption = quoted[1].replace('""', '"')
-            elif "\t" in caption.strip():
-                raise CaptionlabError(f"line {number} has a third column. Remove it, or head every column.")
-            rows.append((f"line {number}", [match[1], caption]))
-        elif not rows or "\t" in line or re.match(r"\S+#\d", line):
-            raise CaptionlabError(f"line {number} is not of the form name.jpg#0<TAB>caption.")
-        else:  # the Arabic Flickr8k file has such a line, broken in mid-word
-            warnings.warn(f"{path}: line {number} names no image, so it continues the line above.", stacklevel=2)
-            _, above = rows[-1]
-            above[1] += f"\n{line}" if above[1].startswith('"') else line  # in quotes, it is a line break
-    return rows
-
-
-def _text_file_rows(folder: Path) -> Iterator[Row]:
-    """Each line of photo.txt or photo.jpg.txt is a caption of photo.jpg."""
-    paths = (path.relative_to(folder) for path in sorted(folder.rglob("*", recurse_symlinks=True)))
-    files = [path for path in paths if not any(part.startswith(".") for part in path.parts)]
-    photos: dict[Path, list[Path]] = {}
-    for photo in (file for file in files if is_photo(file.name)):
-        photos.setdefault(photo.with_suffix(""), []).append(photo)
-        photos[photo] = [photo]
-    texts = [file for file in files if file.suffix.lower() in (".txt", ".caption")]
-    paired = [file for file in texts if not photos or file.with_suffix("") in photos]
-    if not paired:
-        raise CaptionlabError("no photo in it has a .txt file of its name. Name the caption file with --captions.")
-    if alone := sorted(set(texts) - set(paired)):
-        warnings.warn(f"{folder}: {len(alone)} text file(s), such as {alone[0]}, have no photo.", stacklevel=2)
-    for file in paired:
-        photo, *others = photos.get(file.with_suffix(""), [file.with_suffix("")])
-        if others:
-            raise CaptionlabError(f"{file} may describe {photo} or {others[0]}. Name it {photo.name}{file.suffix}.")
-        with tables.naming(file):
-            lines = tables.decode((folder / file).read_bytes()).split("\n")
-        yield file.as_posix(), [photo.as_posix(), [line.strip() for line in lines if line.strip()] or [""]]
+    return tables.text_tables(text, wanted.is_header) or [unheaded_table(text, path, advice)]
 
 
 def _add_table(file: CaptionFile, table: Table) -> None:
@@ -187,7 +119,8 @@ def _add_table(file: CaptionFile, table: Table) -> None:
         if len(cells) != len(table.columns):
             cells = _fitted(place, cells, table, layout)
         if naming_cells(cells) != last_names:  # an image's rows mostly follow each other
-            last_names, (name, image) = naming_cells(cells), _image_of(file, place, cells, layout)
+            last_names = naming_cells(cells)
+            name, image = _image_of(file, place, cells, layout)
         if layout.rejections and any(str(cells[index]).strip().lower() in ("true", "1") for index in layout.rejections):
             image.rejected += 1
             continue
@@ -208,15 +141,14 @@ def _image_of(file: CaptionFile, place: str, cells: list[Any], layout: Layout) -
     folder = image_name(cells[layout.folder[0]]) if layout.folder else ""
     photo = names[layout.file[0]] if layout.file else ""
     if folder and photo:  # Karpathy's `filepath` is a folder; in other files it is the whole path
-        photo = names[layout.file[0]] = (
-            folder if name_parts(folder)[-1:] == name_parts(photo)[-1:] else f"{folder}/{photo}"
-        )
+        is_whole = name_parts(folder)[-1:] == name_parts(photo)[-1:]
+        photo = names[layout.file[0]] = folder if is_whole else f"{folder}/{photo}"
     elif folder and is_photo(folder):
         photo = folder
     name = names[layout.images[0]]
     if not name:
         raise CaptionlabError(f"{place} names no image.")
-    image = file.images.get(name) or file.images.setdefault(name, Described())
+    image = file.images.setdefault(name, Described())
     if photo and photo not in (name, image.file):
         if image.file:
             raise CaptionlabError(f"{place}: image {name!r:.100} is both {image.file!r:.100} and {photo!r:.100}.")

@@ -116,6 +116,7 @@ def _choose_captions(columns: list[str], words: list[list[set[str]]], wanted: Wa
         rivals = [index for index in others if not _share_words(words[first], words[index])]
     if wanted.predictions and not _fits(columns[first], _MODELS):  # in a table of results, `caption` is the people's
         unknown = [i for i, column in enumerate(columns) if i not in taken and not _fits(column, _NO_RIVALS)]
+        unknown = [i for i in unknown if len(words[i]) == 1 or len(set(map(frozenset, words[i]))) > 1]  # not a constant
         rivals += [i for i in unknown if _are_sentences(words[i]) and _share_words(words[first], words[i])]
     if rivals:
         named = " or ".join(repr(columns[index]) for index in (first, *rivals))
@@ -134,8 +135,7 @@ def _words(cell: list[Any]) -> set[str]:
 
 def _are_sentences(cells: list[set[str]]) -> bool:
     filled = [words for words in cells if words]
-    is_constant = len(filled) > 1 and all(words == filled[0] for words in filled)
-    return not is_constant and sum(sum(map(str.isalpha, words)) > 1 for words in filled) > len(filled) / 2
+    return sum(sum(map(str.isalpha, words)) > 1 for words in filled) > len(filled) / 2
 
 
 def _are_codes(cells: list[set[str]]) -> bool:

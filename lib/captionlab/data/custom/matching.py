@@ -12,7 +12,6 @@ from captionlab.errors import CaptionlabError
 def match_predictions(predictions: CaptionFile, references: CaptionFile) -> dict[str, str]:
     """One caption for each image, under the name that the references give it."""
     names = Names((alias, name) for name, image in references.images.items() for alias in (name, *image.aliases))
-    image_flag, caption_flag = predictions.wanted.flags
     matched = {}
     for name, caption in predictions.predictions().items():
         image, subject = predictions.images[name], f"{predictions.path}: image {name!r:.100}"
@@ -21,7 +20,7 @@ def match_predictions(predictions: CaptionFile, references: CaptionFile) -> dict
         if fitting is None:
             raise CaptionlabError(
                 f"{subject} is also named {image.aliases[0]!r:.100}, and in {references.path} those are not one image. "
-                f"Name the column to go by with {image_flag}."
+                f"Name the column to go by with {predictions.wanted.flags[0]}."
             )
         if name in fitting:
             fitting = [name]
@@ -35,19 +34,28 @@ def match_predictions(predictions: CaptionFile, references: CaptionFile) -> dict
             raise CaptionlabError(f"{subject} has a caption under another name too.")
         matched[fitting[0]] = caption
 
-    spellings = {name_parts(name.casefold()): name for name in matched} if len(matched) < len(references.images) else {}
-    twins = [(spellings.get(name_parts(name.casefold())), name) for name in references.images if name not in matched]
-    twice = [f"{one!r} and {other!r}" for one, other in twins if one]
-    refuse(references.path, "names that may be one image", twice, "Spell them alike, or predict for both.")
+    _check_left_out(matched, references)
+    _check_not_copied(matched, predictions, references)
+    usable = references.captions()
+    return {name: caption for name, caption in matched.items() if name in usable}
+
+
+def _check_left_out(matched: Mapping[str, str], references: CaptionFile) -> None:
+    """References under A.JPG or ./a.jpg would be lost to the prediction for a.jpg."""
+    if left_out := {name_parts(name.casefold()): name for name in references.images if name not in matched}:
+        twins = [f"{name!r} and {twin!r}" for name in matched if (twin := left_out.get(name_parts(name.casefold())))]
+        refuse(references.path, "names that may be one image", twins, "Spell them alike, or predict for both.")
+
+
+def _check_not_copied(matched: Mapping[str, str], predictions: CaptionFile, references: CaptionFile) -> None:
+    """A table of results may hold the people's captions beside the model's."""
     rivals = [column for column in predictions.other_sentences if column not in references.columns["captions"]]
     is_copy = all(caption in references.images[name].captions for name, caption in matched.items())
     if is_copy and rivals and not predictions.wanted.captions:
         raise CaptionlabError(
             f"{predictions.path}: its column {predictions.columns['captions'][0]!r} holds the references themselves. "
-            f"Name the predictions' column, such as {rivals[0]!r}, with {caption_flag}."
+            f"Name the predictions' column, such as {rivals[0]!r}, with {predictions.wanted.flags[1]}."
         )
-    usable = references.captions()
-    return {name: caption for name, caption in matched.items() if name in usable}
 
 
 def _agreed(names: Names, spellings: list[str]) -> list[str] | None:

@@ -8,7 +8,9 @@ from functools import cached_property
 
 from captionlab.data.formulas import from_text
 
-PHOTO_SUFFIX = r"\.(?i:jpe?g|jpe|jfif|jp2|j2k|jpx|png|webp|gif|bmp|tiff?|avif|hei[cf]|hif|p[bgp]m)"
+PHOTO_SUFFIX = (
+    r"\.(?i:jpe?g|jpe|jfif|jp[2fx]|j2[ck]|a?png|webp|gif|bmp|tiff?|avif|hei[cf]|hif|p[bgnp]m|mpo|tga|psd|pcx)"
+)
 _SUFFIX = re.compile(r"(?<=.)\.[a-z][a-z0-9]{1,4}$")
 _NUMBER = re.compile(r"(?:coco_(?:[a-z]+\d{4}_)?)?(\d+)(?:\.0)?")  # COCO_val2014_000000000042 is image 42
 _ABSOLUTE = re.compile(r"[/\\~]|\w+:[/\\]|\.\.")
