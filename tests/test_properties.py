@@ -6,6 +6,7 @@ import json
 import math
 import unicodedata
 
+import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
@@ -13,7 +14,7 @@ from openpyxl import Workbook
 
 from captionlab.data.custom.caption_files import read_captions
 from captionlab.data.custom.splits import complete
-from captionlab.data.formulas import as_text
+from captionlab.data.formulas import as_text, from_text
 from captionlab.data.text.languages import choose_language, guess_language
 from captionlab.data.text.tokens import join_words, spelled_words, tokenize
 from captionlab.errors import CaptionlabError
@@ -101,7 +102,39 @@ def test_json_and_workbooks_read_back(file, rows):
         assert read_back(file, content) == grouped(rows)
 
 
-KEYS = ["image", "images", "image_id", "id", "file_name", "filepath", "caption", "annotations", "raw", "split", ""]
+@seeded
+@given(
+    st.lists(st.text("ab ,\"'\\\n[]é狗😀", max_size=40), min_size=2, max_size=5),
+    st.sampled_from([str, json.dumps, lambda texts: str(tuple(texts)), lambda texts: str(np.array(texts, object))]),
+)
+def test_a_list_in_a_cell_reads_back(file, captions, write):
+    text = io.StringIO()
+    csv.writer(text).writerows([("image", "captions"), ("a.jpg", write(captions))])
+    assert read_back(file, text.getvalue().encode()) == {"a.jpg": captions}
+
+
+@seeded
+@given(st.text("=+-@' a", max_size=5))
+def test_a_guarded_cell_is_no_formula_and_reads_back(cell):
+    assert not as_text(cell).lstrip().startswith(("=", "+", "-", "@"))
+    assert from_text(as_text(cell)) == cell
+
+
+KEYS = [
+    "image",
+    "images",
+    "image_id",
+    "id",
+    "file_name",
+    "filepath",
+    "caption",
+    "annotations",
+    "raw",
+    "data",
+    "columns",
+    "0",
+    "",
+]
 PIECES = ["image", "caption", "split", "sep=", "a.jpg", "#0", "x", "['", "']", *',;|\t"\n\r {[']
 documents = st.recursive(
     st.sampled_from([None, True, 7, math.inf, "", "a.jpg"]),

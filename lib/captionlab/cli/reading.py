@@ -3,7 +3,7 @@
 import argparse
 import gc
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -53,7 +53,10 @@ def register_own_data(arguments: argparse.Namespace) -> str:
         raise CaptionlabError(f"{arguments.split} is not a file. Give the split.csv of an earlier training.")
     wanted = Wanted(images=arguments.image_column, captions=arguments.caption_column, split=arguments.split_column)
     captions = arguments.captions or arguments.images
-    return register(captions, arguments.images, arguments.language, arguments.split, wanted=wanted, say=_say)
+    choices: list[str] = []  # held back, so that a refusal is the only line
+    name = register(captions, arguments.images, arguments.language, arguments.split, wanted=wanted, say=choices.append)
+    _say("\n".join(choices))
+    return name
 
 
 def read_scored_files(
@@ -61,19 +64,23 @@ def read_scored_files(
 ) -> tuple[list[dict[str, str]], dict[str, list[str]], str]:
     """Each file's predictions under the references' names for the images, the references, and their language."""
     from captionlab.data.custom.matching import match_predictions
-    from captionlab.data.text.languages import describe_language, only_language
+    from captionlab.data.text.languages import check_language, describe_language, only_language
 
     gc.set_threshold(200_000)  # captions make millions of lists, and none is in a cycle
-    files = [read_caption_file(system, arguments, predictions=True) for system in systems]
-    reference_file = read_caption_file(references, arguments, predictions=False)
+    choices: list[str] = []
+    files = [read_caption_file(system, arguments, predictions=True, say=choices.append) for system in systems]
+    reference_file = read_caption_file(references, arguments, predictions=False, say=choices.append)
     predictions = [match_predictions(file, reference_file) for file in files]
     captions = reference_file.captions()
     language = arguments.language or only_language([text for image in predictions[0] for text in captions[image]])
-    _say(describe_language(language, is_guess=not arguments.language))
+    check_language(language)
+    _say("\n".join([*choices, describe_language(language, is_guess=not arguments.language)]))
     return predictions, captions, language
 
 
-def read_caption_file(path: Path, arguments: argparse.Namespace, predictions: bool) -> CaptionFile:
+def read_caption_file(
+    path: Path, arguments: argparse.Namespace, predictions: bool, say: Callable[[str], None] = _say
+) -> CaptionFile:
     """Read once, by the columns that the flags name, and then kept with the command's arguments."""
     from captionlab.data.custom.caption_files import read_captions
     from captionlab.data.custom.columns import Wanted
@@ -83,7 +90,7 @@ def read_caption_file(path: Path, arguments: argparse.Namespace, predictions: bo
         images = arguments.prediction_image_column if predictions else arguments.image_column
         captions = arguments.prediction_column if predictions else arguments.caption_column
         files[path, predictions] = read_captions(path, Wanted(predictions, images, captions))
-        _say(files[path, predictions].summary())
+        say(files[path, predictions].summary())
     return files[path, predictions]
 
 

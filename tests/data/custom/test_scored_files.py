@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import re
 import tracemalloc
 
 import numpy as np
@@ -252,8 +253,9 @@ def test_a_folder_of_text_files(tmp_path, run):
 def test_the_true_cause_in_one_short_line(run, references, cause):
     scores, error = run(PREDICTIONS, references)
     assert scores is None
-    assert pd.Series(error.splitlines()[-1:]).str.contains(cause).all()
-    assert len(error.splitlines()[-1]) < 500
+    [line] = error.splitlines()
+    assert re.search(cause, line)
+    assert len(line) < 500
 
 
 def test_a_file_that_unpacks_past_the_limit(run, monkeypatch):
