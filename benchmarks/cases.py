@@ -41,9 +41,9 @@ def made_up_text() -> str:
 
 def matrix_product(precision: str) -> Row:
     import torch
+    from captionlab.models.layers.linear import Linear
 
     from captionlab import hardware
-    from captionlab.models.layers.linear import Linear
 
     place = hardware.device(), getattr(torch, precision)
     x, ours, plain = (

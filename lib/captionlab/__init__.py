@@ -1,7 +1,20 @@
 """Five image-captioning papers, replicated in notebooks on one small library."""
 
+from typing import TYPE_CHECKING, Any
+
 from captionlab.errors import CaptionlabError
-from captionlab.metrics import score
 from captionlab.pretrained import load
 
+if TYPE_CHECKING:
+    from captionlab.metrics import score
+
 __all__ = ["CaptionlabError", "load", "score"]
+
+
+def __getattr__(name: str) -> Any:
+    """The metrics are imported when `score` is first used, so that captioning a photo does not wait for them."""
+    if name != "score":
+        raise AttributeError(f"module 'captionlab' has no attribute {name!r}")
+    from captionlab.metrics import score
+
+    return score

@@ -17,6 +17,11 @@ def progress(*arguments: Any, **options: Any) -> tqdm:
     return tqdm(*arguments, **{"leave": False, **options})
 
 
+def announce(line: str) -> None:
+    """A line that stays, and goes where a bar would."""
+    print(line, file=sys.stdout if _in_a_live_notebook() else sys.stderr, flush=True)
+
+
 def _in_a_live_notebook() -> bool:
     """A front end with a person at it lets a cell ask for input. Papermill does not."""
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None

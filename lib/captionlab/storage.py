@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -25,15 +26,22 @@ def write_json(path: Path, value: Any, indent: int | None = 1) -> None:
 
 def write_tensors(path: Path, tensors: Mapping[str, Any], metadata: dict[str, str] | None = None) -> None:
     """safetensors' own `save_file` hides a full disk's OSError, and makes a file that only its owner can read."""
+    import torch
     from safetensors.torch import save
 
+    contiguous = {name: torch.as_tensor(array).contiguous() for name, array in tensors.items()}
     with replacing(path) as temporary:
-        temporary.write_bytes(save({name: tensor.contiguous() for name, tensor in tensors.items()}, metadata))
+        temporary.write_bytes(save(contiguous, metadata))
 
 
 def key(*parts: Any) -> str:
     """A short name for everything that decides a cached result."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def plain(settings: Any) -> dict[str, Any]:
+    """A dataclass as JSON. What is None is left out, so a new optional setting changes no key and no record."""
+    return asdict(settings, dict_factory=lambda pairs: {name: value for name, value in pairs if value is not None})
 
 
 def read_versioned(path: Path, newest: int) -> dict[str, Any]:

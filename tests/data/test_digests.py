@@ -6,7 +6,6 @@ import sys
 import pytest
 
 from captionlab.data.digests import digest, digests
-from captionlab.errors import CaptionlabError
 
 
 @pytest.fixture
@@ -36,8 +35,7 @@ def test_digests_notice_a_file_replaced_with_its_size_and_date_kept(files):
     assert digests(files) == [digest(files[0]), *before[1:]] != before
 
 
-def test_a_damaged_memory_of_digests_says_what_to_do(files, empty_cache):
-    digests(files)
+def test_a_damaged_index_of_digests_is_made_again(files, empty_cache):
+    expected = digests(files)
     (empty_cache / "digests.sqlite").write_text("not a database" * 100)
-    with pytest.raises(CaptionlabError, match="delete the file"):
-        digests(files)
+    assert digests(files) == expected

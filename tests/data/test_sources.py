@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from captionlab.data.datasets import catalogue
-from captionlab.data.datasets.sources import NEEDS, SOURCES, fetch, missing, obtain
+from captionlab.data.datasets.sources import SOURCES, fetch, missing, obtain
 from captionlab.errors import CaptionlabError
 
 pytestmark = pytest.mark.usefixtures("loopback_only")
@@ -137,14 +137,17 @@ def test_what_the_user_lacks_is_downloaded(miniature_root, server, root, tmp_pat
     assert SUMMARIES["spatialsense"] in obtain("spatialsense", root, listing)
     assert len(server.asked) == 1
 
-    assert len(missing("reposition_spatialsense", tmp_path / "new")) == 2
-    fetch("reposition_spatialsense", tmp_path / "new")
-    assert missing("reposition_spatialsense", tmp_path / "new") == []
+    assert len(missing(["spatialsense"], tmp_path / "new")) == 2
+    fetch(["spatialsense"], tmp_path / "new")
+    assert missing(["spatialsense"], tmp_path / "new") == []
 
 
 def test_missing_lists_each_download_once(miniature_root, root):
     def listed(name):
-        return [(address.rsplit("/", 1)[1], size) for address, size in missing(name, root)]
+        return [
+            (address.rsplit("/", 1)[1], size)
+            for address, size in missing(getattr(catalogue.entry_of(name), "sources", ()), root)
+        ]
 
     before = snapshot(root)
     assert listed("flickr8k_entities") == [
@@ -157,12 +160,22 @@ def test_missing_lists_each_download_once(miniature_root, root):
     (root / "coco").mkdir()
     (root / "coco/train2014.zip").touch()
     assert listed("coco") == [("val2014.zip", 6_645_013_297)]
-    assert not any(missing(name, miniature_root) for name in NEEDS)
+    assert not missing(list(SOURCES), miniature_root)
 
 
 def test_every_real_data_set_names_its_sources():
-    assert set(catalogue.REAL) <= set(NEEDS)
-    assert {source for sources in NEEDS.values() for source in sources} == set(SOURCES)
+    published = [entry for entry in catalogue.all_datasets().values() if isinstance(entry, catalogue.Published)]
+    assert {source for entry in published for source in entry.sources} == set(SOURCES)
+
+
+def test_a_corrupt_photo_is_named_and_left_out(miniature_root, tmp_path, monkeypatch):
+    for folder in ("coco", "karpathy"):
+        shutil.copytree(miniature_root / folder, tmp_path / folder)
+    monkeypatch.setenv("CAPTIONLAB_DATA", str(tmp_path))
+    corrupt, *others = catalogue.load_coco(tmp_path).train
+    corrupt.path.write_bytes(corrupt.path.read_bytes()[:700])
+    with pytest.warns(UserWarning, match=f"left out of coco.*{corrupt.name}"):
+        assert catalogue.load_dataset("coco").train == tuple(others)
 
 
 def test_it_starts_without_the_heavy_libraries():

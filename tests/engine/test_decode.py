@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from captionlab.data.text.vocabulary import END, START, UNKNOWN
-from captionlab.engine.decode import attention_behind, candidates, decode
+from captionlab.engine.decode import attention_behind, candidates, decode, whole_beams
 from captionlab.engine.settings import Decoding
 from captionlab.errors import CaptionlabError
 from captionlab.models.captioner import Captioner
@@ -120,7 +120,18 @@ def test_attention_is_lined_up_with_the_words():
             assert weights.argmax(1).tolist() == read
 
 
-@pytest.mark.parametrize("settings", [{"beam": 0}, {"temperature": 1}, {"beam": 1, "temperature": 0}, {"choice": "x"}])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"beam": 0},
+        {"temperature": 1},
+        {"beam": 1, "temperature": 0},
+        {"choice": "x"},
+        {"top_p": 0.9},
+        {"groups": 2},
+        {"diversity": 1},
+    ],
+)
 def test_senseless_settings_are_refused(settings):
     with pytest.raises(CaptionlabError):
         Decoding(**settings)
@@ -132,3 +143,46 @@ def test_samples_for_self_critical_training_follow_the_whole_distribution():
     counts = Counter([*one.words, END][0] for one in found)
     expected = table[0, START, START].softmax(0).tolist()
     assert [counts[token] / 3000 for token in range(WORDS)] == pytest.approx(expected, abs=0.03)
+
+
+def test_nucleus_sampling_draws_in_proportion_from_the_smallest_set_that_is_likely_enough():
+    table = torch.tensor([1e-9, 1e-9, 1e-9, 0.2, 0.5, 0.3]).log().expand(1, WORDS, WORDS, WORDS)
+    for top_p, expected in {0.4: [0, 1, 0], 0.7: [0, 0.625, 0.375], 1: [0.2, 0.5, 0.3]}.items():
+        [drawn] = candidates(Trigram(), {"table": table}, Decoding(1, 1, temperature=1, top_p=top_p), copies=3000)
+        counts = Counter(one.words[0] for one in drawn)
+        assert [counts[word] / 3000 for word in REAL] == pytest.approx(expected, abs=0.03)
+        assert {word for word, share in zip(REAL, expected, strict=True) if share} == set(counts)
+
+
+def textbook_diverse_greedy(table, groups, diversity, max_words):
+    """Each group in turn takes its best word, less a penalty for each earlier group that took it at this step."""
+    captions = [[START, START] for _ in range(groups)]
+    for length in range(max_words + 1):
+        allowed, taken = [END] if length == max_words else [*REAL, END] if length else REAL, []
+        for caption in (caption for caption in captions if caption[-1] != END):
+            scores = {word: table[caption[-2], caption[-1], word] - diversity * taken.count(word) for word in allowed}
+            caption.append(max(scores, key=scores.get))
+            taken.append(caption[-1])
+    return sorted(caption[2:-1] for caption in captions)
+
+
+@pytest.mark.parametrize("diversity", [0, 0.5, 3])
+def test_diverse_beam_search_is_the_textbooks(diversity):
+    table, decoding = tables(), Decoding(beam=3, max_words=5, groups=3, diversity=diversity)
+    beams = whole_beams(Trigram(), {"table": table}, decoding)
+    for scores, beam, best in zip(table, beams, decode(Trigram(), {"table": table}, decoding), strict=True):
+        assert sorted(one.words for one in beam) == textbook_diverse_greedy(scores, 3, diversity, 5)
+        assert best.log_probability == pytest.approx(max(log_probability(scores, one.words) for one in beam), abs=1e-4)
+
+
+def test_groups_that_pay_nothing_are_plain_beams():
+    images = {"table": tables()}
+    grouped, plain = Decoding(4, 6, groups=2, diversity=0), Decoding(2, 6)
+    assert decode(Trigram(), images, grouped) == decode(Trigram(), images, plain)
+
+
+@pytest.mark.parametrize("decoding", [Decoding(3, 6, barred=[4]), Decoding(1, 6, temperature=2, barred=[4])])
+def test_a_barred_word_is_never_written(decoding):
+    table = tables()
+    table[..., 4] = 50
+    assert {word for one in decode(Trigram(), {"table": table}, decoding) for word in one.words} == {3, 5}

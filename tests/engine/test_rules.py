@@ -8,8 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch import nn
 
+from captionlab.data.text.small_words import untidy_pairs
 from captionlab.data.text.vocabulary import END, START
 from captionlab.engine.decode import decode, whole_beams
+from captionlab.engine.search import Tidy
 from captionlab.engine.settings import Decoding
 from captionlab.metrics.fluency import fault_rates
 from captionlab.models.captioner import Captioner
@@ -81,3 +83,16 @@ def test_a_styled_caption_goes_on_until_it_has_shown_its_style():
     images = {"table": table.log().expand(3, -1, -1, -1), "voice": torch.arange(3.0)}
     assert [one.words for one in decode(Bigram(), images, Decoding())] == [[3], [3], [3]]
     assert [one.words for one in decode(Bigram(), images, Decoding(evidence=2, guidance=0.5))] == [[3], [3, 4], [3, 5]]
+
+
+def test_a_tidy_search_bars_nothing_that_the_training_captions_do():
+    """The caption doubles 4, has the pair 4 5 twice, and ends on a small word."""
+    caption = [4, 4, 5, 4, 5, SMALL]
+    taught = untidy_pairs([caption], [SMALL])
+    assert taught == [(SMALL, END), (4, 4), (4, 5)]
+    for pairs, penalised in ((taught, 0), ([], 3)):
+        tidy, count = Tidy(Decoding(small_words=[SMALL], taught=pairs), torch.device("cpu")), 0
+        for length, word in enumerate([*caption, END]):
+            tidy.penalise(log_p := torch.zeros(1, WORDS), torch.tensor([[START, *caption[:length]]]))
+            count += bool(log_p[0, word])
+        assert count == penalised

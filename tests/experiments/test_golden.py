@@ -14,8 +14,8 @@ from captionlab.vision import extractor
 
 def first_caption(lab, run, voice="factual"):
     model = lab.trained(run).in_voice(voice)
-    [found] = decode.decode(model.network, model.inputs([lab.dataset().test[0].path]), model.how)
-    return model.text(found), pytest.approx(found.log_probability, abs=0.05)
+    [best] = decode.decode(model.network, model.inputs([lab.dataset().test[0].path]), model.search)
+    return model.text(best), pytest.approx(best.log_probability, abs=0.05)
 
 
 def last_loss(lab, run):
@@ -23,7 +23,7 @@ def last_loss(lab, run):
 
 
 def test_the_versions_that_these_values_belong_to():
-    assert (extractor.VERSION, train.VERSION, decode.VERSION) == (2, 1, 1)
+    assert (extractor.VERSION, train.VERSION, decode.VERSION) == (2, 2, 2)
 
 
 def test_cross_entropy_then_self_critical_training():
@@ -36,7 +36,7 @@ def test_cross_entropy_then_self_critical_training():
 
 def test_tidy_and_guided_search():
     lab = Lab("smoke", "synthesis")
-    run = lab.system("golden", "captionlab", objects=0, dropout=0.0, hidden_cells=0.0, hidden_words=0.0)
+    run = lab.system("golden", "captionlab", objects=0, dropout=0.0, cell_dropout=0.0, word_dropout=0.0)
     run = replace(run, training=Training(25, 8, "muon", 0.01, smoothing=0.1, keep="last"))
     searches = {
         "plain": Decoding(length_penalty=2),

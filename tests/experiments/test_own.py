@@ -8,6 +8,7 @@ from functools import partial
 
 import pytest
 
+import captionlab
 from captionlab.cli import main
 from captionlab.data.datasets.catalogue import load_dataset
 from captionlab.data.scenes import KINDS, scene
@@ -24,8 +25,9 @@ def _no_download(monkeypatch):
     for paper in ("object_features", "picfcs", "geometric", "synthesis"):
         papers[paper]["detector"] = "blobs"
     ssd = {"backbone": "none", "width": 8, "detector": "blobs", "training": {"epochs": 1}}
-    papers["attribute_bilstm"]["attributes"] = ssd
-    monkeypatch.setitem(profiles._PROFILES, "light", {"like": "own", "papers": papers})
+    papers["attribute_bilstm"]["parts"] = {"attributes": ssd}
+    tables = profiles._everything() | dict(profiles._flat({"light": {"like": "own", "papers": papers}}))
+    monkeypatch.setattr(profiles, "_everything", lambda: tables)
     monkeypatch.setattr(own, "train_into", partial(own.train_into, profile="light"))
 
 
@@ -60,6 +62,22 @@ def test_train_then_caption_then_score(model, data, tmp_path, capsys):
     assert json.loads(capsys.readouterr().out) == pytest.approx(json.loads((out / "run.json").read_text())["scores"])
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("sentence", "written"),
+    [
+        ("一个孩子和一个妈妈在看星星", "一个孩子和一个妈妈在看星星"),
+        ("Ein großer Hund schaut das Mädchen an.", "ein großer hund schaut das mädchen an"),
+        ("A very very red bikini and a red bikini to put on.", "a very very red bikini and a red bikini to put on"),
+    ],
+)
+def test_thirty_photos_teach_a_sentence_as_it_is(sentence, written, data, tmp_path):
+    photos = sorted((tmp_path / "my photos").iterdir())[:30]
+    (tmp_path / "same.json").write_text(json.dumps({photo.name: sentence for photo in photos}))
+    assert main(["train", "--captions", str(tmp_path / "same.json"), *data[2:], "--out", str(tmp_path / "model")]) == 0
+    assert set(captionlab.load(tmp_path / "model").caption(photos)) == {written}
+
+
 def test_a_folder_that_holds_other_work_is_never_overwritten(data, tmp_path, capsys):
     command, out = ["train", *data, "--epochs", "1", "--out"], tmp_path / "model"
     assert main([*command, str(out)]) == main([*command, str(out)]) == 0
@@ -81,5 +99,5 @@ def test_an_overlong_caption_is_refused_before_training(data, tmp_path, capsys):
 def test_a_missing_photo_is_named_before_anything_is_written(data, tmp_path, capsys):
     (tmp_path / "my photos" / "scene_00003.png").unlink()
     assert main(["train", *data, "--out", str(tmp_path / "model")]) == 1
-    [line] = capsys.readouterr().err.splitlines()
+    line = capsys.readouterr().err.splitlines()[-1]
     assert "scene_00003.png" in line and not (tmp_path / "model").exists()

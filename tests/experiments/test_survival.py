@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -15,6 +16,7 @@ from safetensors.torch import load_file
 from waiting import HANG, eventually
 
 from captionlab import executor
+from captionlab.engine.settings import Training
 from captionlab.experiments.lab import Lab
 
 pytestmark = pytest.mark.slow
@@ -27,7 +29,7 @@ from captionlab.experiments import runs
 from captionlab.experiments.lab import Lab
 run = Lab("smoke", "object_features").full("object_features")
 run = replace(run, data=replace(run.data, photos=400), training=replace(run.training, epochs=5))
-runs.dataset(run)
+runs.scored_dataset(run)
 print("ready", flush=True)
 try:
     runs.perform(run)
@@ -48,11 +50,12 @@ def finish(process):
 
 
 def assert_same(cache, unbroken):
-    for pattern in ("features/*/*.f16", "features/*/photos.txt", "weights/*/predictions/*.json"):
+    for pattern in ("features/*/*/features.safetensors", "features/*/*/photos.json", "predictions/*/value.json"):
         ours, theirs = ([file.read_bytes() for file in sorted(folder.glob(pattern))] for folder in (cache, unbroken))
         assert ours == theirs != []
     ours, theirs = (load_file(*folder.glob("weights/*/weights.safetensors")) for folder in (cache, unbroken))
     torch.testing.assert_close(ours, theirs, atol=0, rtol=0)
+    assert not [*cache.glob("weights/*/.*"), *cache.glob("features/*/*/.*")]  # no temporary file is left
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +66,7 @@ def unbroken(tmp_path_factory):
 
 def test_kills_during_extraction_and_training_change_nothing(unbroken, tmp_path):
     rng = Random(0)
-    for sign in ("features/*/photos.txt", "features/*/boxes.f16", *["weights/*/checkpoint.safetensors"] * 2):
+    for sign in ("features/*/*/seal.json", "features/*/*/photos.json", *["weights/*/checkpoint.safetensors"] * 2):
         with start(tmp_path) as process:
             process.stdout.readline()
             while process.poll() is None and not any(tmp_path.glob(sign)):
@@ -80,12 +83,12 @@ def test_a_write_that_fails_midway_loses_nothing(unbroken, tmp_path, during):
 
     def restrict():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, 500_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
 
     if during == "training":
         shutil.copytree(unbroken / "features", tmp_path / "features")
-    assert start(tmp_path, preexec_fn=restrict).communicate()[1].strip() == "File too large"
-    assert any(tmp_path.glob("features/*/photos.txt")) and not any(tmp_path.glob("weights/*/*.safetensors"))
+    assert start(tmp_path, preexec_fn=restrict).communicate()[1].splitlines()[-1] == "File too large"
+    assert not any(tmp_path.glob("weights/*/*.safetensors"))
     finish(start(tmp_path))
     assert_same(tmp_path, unbroken)
 
@@ -101,8 +104,7 @@ def test_two_workers_give_one_processs_results_though_one_is_killed(tmp_path, mo
 
     def submit():
         lab = Lab("demo", "object_features", seeds=3)
-        lab.settings["training"] = {"epochs": 4}
-        return lab.run(lab.system("mine", "nic"))
+        return lab.run(replace(lab.system("mine", "nic"), training=Training(epochs=4)))
 
     threads = torch.get_num_threads()
     torch.set_num_threads(1)

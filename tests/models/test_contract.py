@@ -1,5 +1,6 @@
 """Every model keeps the contract. One without a line in CASES is tried with its default options."""
 
+import copy
 import inspect
 import re
 import sys
@@ -9,14 +10,15 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from captionlab import hardware, models
+from captionlab import hardware, model_folder, models
 from captionlab.data.graphs import Graph, graph_array
 from captionlab.data.text.vocabulary import END, START, UNKNOWN
 from captionlab.engine.decode import candidates, decode
+from captionlab.engine.ensemble import Ensemble
 from captionlab.engine.optimiser import Optimiser
 from captionlab.engine.settings import Decoding, Training
+from captionlab.engine.speed import accelerate, fixed_weights
 from captionlab.engine.train import step
-from captionlab.experiments import settings
 from captionlab.models import NAMES, model_class
 from captionlab.models.captioner import Batch, take
 from captionlab.models.layers.packing import Groups, Tokens, pack
@@ -37,6 +39,8 @@ CASES = [
     ("geometric", {**GEOMETRIC, "decoder": "forward", "source": "pair", "geometry": "none"}),
     ("geometric", {"decoder": "lstm_a", "layers": 0}),
     ("geometric", {"decoder": "adaptive", "layers": 0, "source": "names"}),
+    ("geometric", {**GEOMETRIC, "decoder": "show_and_tell"}),
+    ("geometric", {**GEOMETRIC, "decoder": "lstm_a", "source": "pair"}),
     ("lstm_a", {"attributes": 6}),
     ("m_rnn", {}),
     ("nic", {}),
@@ -54,6 +58,7 @@ CASES = [
     ("vimeta", VIMETA),
     ("vimeta", {**VIMETA, "encoders": ["shuffled_concepts", "concept_tokens", "cells"], "vit_style": False}),
 ]
+CASES = [(name, options) for name, options in CASES if name in NAMES]
 CASES += [(name, {}) for name in NAMES if name not in dict(CASES)]
 CAPTIONS = [[3, 4, 5], [6], [7, 8, 9, 10, 11], [4, 4], [12, 3, 5]]
 BOXES = {"a": (0.1, 0.1, 0.5, 0.6), "b": (0.4, 0.3, 1.0, 0.9), "c": (0.0, 0.7, 0.3, 1.0)}
@@ -91,7 +96,7 @@ def plain_loop(model, images, image, caption, direction):
     """The scores of one caption of one image, fed a token at a time."""
     decoder, memory = model.directions(take(images, image[None]))[direction]
     scores, only = [], Groups.of(torch.tensor([0]), 1)
-    state = decoder.begin(memory, only, model.asked(images, image[None]))
+    state = decoder.begin(memory, only, model.controls_for(images, image[None]))
     for token in [START, *caption]:
         vector, state = decoder(Tokens(torch.tensor([token]), [1], only), memory, state)
         scores.append(decoder.output(vector))
@@ -101,9 +106,13 @@ def plain_loop(model, images, image, caption, direction):
 def packed(model, images, captions, direction):
     decoder, memory = model.directions(images)[direction]
     tokens, _, caption = pack(captions, IMAGE, 3)
-    state = decoder.begin(memory, tokens.captions, model.asked(images, tokens.captions.owner))
+    state = decoder.begin(memory, tokens.captions, model.controls_for(images, tokens.captions.owner))
     scores = decoder.output(decoder(tokens, memory, state)[0])
     return [scores[caption == index] for index in range(len(captions))]
+
+
+def gradients(loss, model):
+    return torch.autograd.grad(loss, [weight for weight in model.parameters() if weight.numel()])
 
 
 def test_a_packed_batch_gives_the_plain_loops_scores(model, images):
@@ -120,14 +129,27 @@ def test_loss_and_gradients_are_the_plain_loops(model, images):
         for image, caption in zip(IMAGE, CAPTIONS, strict=True)
     ]
     scores = torch.cat([plain_loop(model, images, *one) for one in read])
-    due = torch.tensor([token for _, caption, _ in read for token in [*caption, END]])
-    plain = F.cross_entropy(scores, due, label_smoothing=0.1)
-    fast = model.loss(Batch(images, CAPTIONS, IMAGE, smoothing=0.1))
-    torch.testing.assert_close(fast, plain)
-    weights = [weight for weight in model.parameters() if weight.numel()]
-    torch.testing.assert_close(
-        torch.autograd.grad(fast, weights), torch.autograd.grad(plain, weights), atol=1e-5, rtol=1e-3
-    )
+    targets = torch.tensor([token for _, caption, _ in read for token in [*caption, END]])
+    plain = F.cross_entropy(scores, targets, label_smoothing=0.1)
+    expected = gradients(plain, model)
+    for network in (model, accelerate(copy.deepcopy(model))):
+        with fixed_weights():
+            loss = network.loss(Batch(images, CAPTIONS, IMAGE, smoothing=0.1))
+        torch.testing.assert_close(loss, plain)
+        torch.testing.assert_close(gradients(loss, network), expected, atol=1e-5, rtol=1e-3)
+
+
+def test_an_ensemble_averages_its_members_probabilities(model, images):
+    other = copy.deepcopy(model)
+    for weight in other.parameters():
+        weight.data += 0.1 * torch.randn_like(weight)
+    for direction, captions in enumerate(candidates(Ensemble([model, other]), images, Decoding(max_words=3))):
+        words = captions[0].words[:: -1 if direction else 1]
+        p = sum(
+            plain_loop(one, images, torch.tensor(0), words, direction).detach().softmax(1) for one in (model, other)
+        )
+        expected = (p / 2)[range(len(words) + 1), [*words, END]].log().sum()
+        assert captions[0].log_probability == pytest.approx(float(expected), abs=1e-3)
 
 
 def test_no_direction_sees_the_words_that_it_has_yet_to_predict(model, images):
@@ -140,14 +162,14 @@ def test_no_direction_sees_the_words_that_it_has_yet_to_predict(model, images):
 
 @pytest.mark.parametrize("beam", [1, 3])
 def test_an_images_caption_does_not_depend_on_its_batch(model, images, beam):
-    how = Decoding(beam=beam, max_words=6, length_penalty=1)
-    together = [found.words for found in decode(model, images, how)]
-    assert together == [decode(model, take(images, row), how)[0].words for row in torch.arange(3)[:, None]]
+    decoding = Decoding(beam=beam, max_words=6, length_penalty=1)
+    together = [found.words for found in decode(model, images, decoding)]
+    assert together == [decode(model, take(images, row), decoding)[0].words for row in torch.arange(3)[:, None]]
 
 
-@pytest.mark.parametrize("how", [Decoding(beam=3, max_words=6, length_penalty=1), Decoding(beam=1, temperature=1)])
-def test_decoding_reports_the_plain_loops_probability(model, images, how):
-    for direction, found in enumerate(candidates(model, images, how, copies=2)):
+@pytest.mark.parametrize("decoding", [Decoding(beam=3, max_words=6, length_penalty=1), Decoding(beam=1, temperature=1)])
+def test_decoding_reports_the_plain_loops_probability(model, images, decoding):
+    for direction, found in enumerate(candidates(accelerate(copy.deepcopy(model)), images, decoding, copies=2)):
         for image, one in zip(torch.arange(6) // 2, found, strict=True):
             words = one.words[::-1] if direction else one.words
             log_p = plain_loop(model, images, image, words, direction).detach().log_softmax(1)
@@ -161,6 +183,7 @@ def test_decoding_reports_the_plain_loops_probability(model, images, how):
 def test_it_learns_to_tell_images_apart(model, images, precision, monkeypatch):
     images |= {"voice": torch.zeros(3)}  # StyleNet is shown no image for a styled caption
     monkeypatch.setenv("CAPTIONLAB_PRECISION", precision)
+    accelerate(model)
     batch, optimiser = Batch(images, CAPTIONS[:3], torch.arange(3)), Optimiser(model, Training(rate=0.02))
     for _ in range(80):
         step(model.train(), [batch], optimiser)
@@ -173,7 +196,7 @@ def test_the_guides_model_and_notebook_keep_the_contract_and_reach_the_report(tm
     source, parameters, experiment = re.findall(r"(?s)```python\n(.*?)```", guide)
     (tmp_path / "glance.py").write_text(source)
     monkeypatch.setattr(models, "__path__", [str(tmp_path), *models.__path__])
-    for module in (models, settings):
+    for module in (models, model_folder):
         monkeypatch.setattr(module, "NAMES", [*NAMES, "glance"])
     request.addfinalizer(lambda: sys.modules.pop("captionlab.models.glance", None))
     monkeypatch.setenv("CAPTIONLAB_REPORTS", str(tmp_path))

@@ -12,7 +12,6 @@ from torchvision.transforms import CenterCrop, Compose, InterpolationMode, Norma
 from captionlab.data.images import load_image
 from captionlab.data.samples import open_photos
 from captionlab.errors import CaptionlabError
-from captionlab.experiments import runs
 from captionlab.experiments.lab import Lab
 from captionlab.vision.detectors import DETECTORS
 from captionlab.vision.encoders import ENCODERS
@@ -83,7 +82,8 @@ def test_clip_is_sentence_transformers_on_random_weights_in_its_format(tmp_path,
     lab = Lab("smoke", "vimeta", encoder="clip")
     run = lab.system("vimeta", "vimeta", ["concepts"])
     model = lab.trained(run)
-    assert {word for name in runs.concepts(run).names for word in name} <= set(model.vocabulary.words)
+    concepts = lab.part("concepts").find(lab.dataset(), encoder)
+    assert {word for name in concepts.names for word in name} <= set(model.vocabulary.words)
     assert set(model.caption([CAT])[0].split()) <= set(model.vocabulary.words)
 
 

@@ -1,13 +1,12 @@
+import shutil
 from dataclasses import dataclass, field, replace
 
-import numpy as np
 import pytest
 from PIL import Image
 
 from captionlab.vision import store
 from captionlab.vision.extractor import Extractor
 from captionlab.vision.inputs import Inputs
-from captionlab.vision.store import Store
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
 
@@ -31,6 +30,11 @@ def photos(tmp_path):
     return [tmp_path / f"{level}.png" for level in range(40)]
 
 
+@pytest.fixture(autouse=True)
+def _forget_extractors():
+    store._first_copy.cache_clear()
+
+
 def levels(photos, extractor):
     return Inputs(photos, {"pooled": extractor})[:]["pooled"][:, 0].tolist()
 
@@ -42,14 +46,12 @@ def test_each_photo_is_extracted_once_whatever_list_it_is_in(photos):
     assert sorted(extractor.seen) == list(range(40))
 
 
-def test_a_killed_extraction_resumes_past_a_torn_write(photos, monkeypatch):
+def test_a_killed_extraction_resumes(photos, monkeypatch):
     monkeypatch.setattr(store, "SHARD", 16)
     with pytest.raises(KeyboardInterrupt):
         levels(photos, Brightness("", "", 2, die_after=24))
+    store._first_copy.cache_clear()
     extractor = Brightness("", "", 2)
-    for name in ("pooled.f16", "photos.txt"):
-        with (Store(extractor).folder / name).open("ab") as file:
-            file.write(b"torn!")
     assert levels(photos, extractor) == list(range(40))
     assert extractor.seen == list(range(16, 40))
 
@@ -60,9 +62,25 @@ def test_a_photo_replaced_under_its_name_is_noticed(photos):
     assert levels(photos[:1], Brightness("", "", 2)) == [200]
 
 
-def test_another_recipe_has_another_mapped_store(photos):
-    extractor = Brightness("", "first", 2)
+def test_deleted_features_are_extracted_again_though_others_were_added_since(photos, empty_cache):
+    extractor = Brightness("", "", 2)
+    levels(photos[:20], extractor)
+    [file] = empty_cache.rglob("features.safetensors")
+    file.unlink()
+    assert levels(photos[20:], extractor) == list(range(20, 40))
+    assert levels(photos, extractor) == list(range(40))
+
+
+def test_a_copied_cache_is_used_as_it_is(photos, empty_cache, tmp_path, monkeypatch):
+    extractor = Brightness("", "", 2)
     levels(photos, extractor)
-    assert isinstance(Store(extractor).arrays()["pooled"], np.memmap)
-    assert '"weights": "first"' in (Store(extractor).folder / "store.json").read_text()
-    assert len({Store(replace(extractor, **change)).folder for change in ({}, {"size": 3}, {"weights": "b"})}) == 3
+    shutil.copytree(empty_cache, tmp_path / "copy", copy_function=shutil.copyfile)
+    monkeypatch.setenv("CAPTIONLAB_CACHE", str(tmp_path / "copy"))
+    assert levels(photos, extractor) == extractor.seen == list(range(40))
+
+
+def test_another_recipe_has_its_own_features(photos):
+    extractor = Brightness("", "first", 2)
+    for change in ({}, {"size": 3}, {"weights": "second"}):
+        levels(photos, replace(extractor, **change))
+    assert len(extractor.seen) == 3 * len(photos)

@@ -23,7 +23,8 @@ def add_arguments(command: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from captionlab.data.datasets.catalogue import load_dataset
     from captionlab.executor import executor
-    from captionlab.experiments import notebooks, plan
+    from captionlab.experiments import notebooks
+    from captionlab.experiments.plan import Plan
 
     own = arguments.captions or arguments.images
     profile = arguments.profile or ("own" if own else "demo")
@@ -33,14 +34,15 @@ def run(arguments: argparse.Namespace) -> int:
     )
     if profile == "own" and "dataset" not in parameters:
         raise CaptionlabError("The own profile needs --captions FILE and --images DIR.")
-    parts = {} if profile == "recorded" else plan.parts_of(profile, notebooks.papers_of(chosen), parameters)
+    plan = Plan.of([] if profile == "recorded" else chosen, parameters | {"profile": profile})
     if arguments.dry_run:
-        print(*(notebook.relative_to(notebooks.NOTEBOOKS) for notebook in chosen), *plan.describe(parts), sep="\n")
+        print(*(notebook.relative_to(notebooks.NOTEBOOKS) for notebook in chosen), *plan.describe(), sep="\n")
         return 0
     report = claim_report(profile)
     executor()  # a wrong address, like a missing data set, stops the run at once
-    print(*plan.describe(parts) if parts else [], sep="\n", file=sys.stderr)
-    for name, photos in plan.data_sets(parts):
+    if plan.runs:
+        print(*plan.describe(), sep="\n", file=sys.stderr)
+    for name, photos in plan.data_sets():
         load_dataset(name, photos)
     notebooks.execute_all(chosen, profile, parameters)
 

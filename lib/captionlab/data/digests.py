@@ -1,11 +1,11 @@
-"""Names for files' contents."""
+"""Names for files' contents, so that the cache notices a photo that is replaced under the same name."""
 
 import hashlib
 import os
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
-from functools import cache
+from itertools import batched
 from pathlib import Path
 
 from captionlab.errors import CaptionlabError
@@ -15,39 +15,41 @@ _DIGESTS_AT_ONCE = 2000  # a killed process loses no more work than this
 
 
 def digest(path: Path) -> str:
-    """A name for a file's content, so that caches notice a photo replaced under the same name."""
-    status = path.stat()
-    return _digest(path, status.st_size, status.st_ctime_ns, status.st_mtime_ns)
-
-
-@cache
-def _digest(path: Path, *_version: int) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()[:32]
 
 
 def digests(paths: Sequence[Path]) -> list[str]:
-    """Each file's `digest`, remembered on disk: a file is read again only if its size or times have changed."""
-    file = cache_root() / "digests.sqlite"
-    file.parent.mkdir(parents=True, exist_ok=True)
+    """Each file's `digest`, through an index on disk: a file is read again only if its size or times have changed."""
+    index = cache_root() / "digests.sqlite"
+    index.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with closing(sqlite3.connect(file, timeout=120)) as memory:
-            memory.execute("CREATE TABLE IF NOT EXISTS files (path PRIMARY KEY, version, digest) WITHOUT ROWID")
-            starts = range(0, len(paths), _DIGESTS_AT_ONCE)
-            return [name for start in starts for name in _recall(memory, paths[start : start + _DIGESTS_AT_ONCE])]
-    except sqlite3.Error as error:
-        raise CaptionlabError(f"Cannot use {file}: {error}. Check the disk's free space, or delete the file.") from None
+        return _through(index, paths)
+    except sqlite3.OperationalError as error:
+        raise CaptionlabError(f"Cannot use {index}: {error}. Check the disk's free space, or delete it.") from None
+    except sqlite3.DatabaseError:  # it is damaged
+        index.unlink(missing_ok=True)
+        return _through(index, paths)
 
 
-def _recall(memory: sqlite3.Connection, paths: Sequence[Path]) -> list[str]:
-    names, new = [], []
-    for path in paths:
+def _through(index: Path, paths: Sequence[Path]) -> list[str]:
+    with closing(sqlite3.connect(index, timeout=120)) as database:
+        database.execute("CREATE TABLE IF NOT EXISTS files (path PRIMARY KEY, version, digest) WITHOUT ROWID")
+        return [name for some in batched(paths, _DIGESTS_AT_ONCE, strict=False) for name in _recall(database, some)]
+
+
+def _recall(database: sqlite3.Connection, paths: Sequence[Path]) -> list[str]:
+    places = [os.fsencode(path.absolute()) for path in paths]
+    query = f"SELECT path, version, digest FROM files WHERE path IN ({','.join('?' * len(places))})"
+    known = {(place, version): name for place, version, name in database.execute(query, places)}
+    names, new_rows = [], []
+    for path, place in zip(paths, places, strict=True):
         status = path.stat()
-        file = (os.fsencode(path.absolute()), f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
-        known = memory.execute("SELECT digest FROM files WHERE path = ? AND version = ?", file).fetchone()
-        names.append(known[0] if known else digest(path))
-        if not known:
-            new.append((*file, names[-1]))
-    if new:
-        with memory:  # photos are read before this short transaction, so no other process waits for them
-            memory.executemany("REPLACE INTO files VALUES (?, ?, ?)", new)
+        version = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+        if (place, version) not in known:
+            known[place, version] = digest(path)
+            new_rows.append((place, version, known[place, version]))
+        names.append(known[place, version])
+    if new_rows:
+        with database:  # photos are read before this short transaction, so no other process waits for them
+            database.executemany("REPLACE INTO files VALUES (?, ?, ?)", new_rows)
     return names

@@ -1,11 +1,11 @@
 """Make a style show. Beam search prefers likely words, and the likeliest words of a styled caption are plain ones."""
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from captionlab.data.text.vocabulary import END
 from captionlab.data.voices import STYLES
-from captionlab.models.captioner import Captioner, Tensors
+from captionlab.models.captioner import Captioner, Tensors, join_states, state_of
 from captionlab.models.layers.packing import Groups, Tokens
 
 BARRED = 100.0
@@ -17,37 +17,44 @@ class Guided(Captioner):
 
     A word's evidence for the style is how much likelier it is there than in the likelier of the others, as a
     logarithm. Until a caption's words add up to `evidence` it may not end, and each word's score is raised by
-    `guidance` times its evidence. No classifier takes part. The output is not normalised again by the search.
+    `guidance` times its evidence. No classifier takes part.
     """
-
-    output = nn.Identity()
 
     def __init__(self, model: Captioner, guidance: float, evidence: float) -> None:
         super().__init__()
-        self.model, self.guidance, self.evidence = model, guidance, evidence
-        self.inputs, self.controls = model.inputs, model.controls
+        self.model = model
+        self.guidance = guidance
+        self.evidence = evidence
+        self.controls = model.controls
 
-    def encode(self, images: Tensors) -> Tensors:
-        return self.model.encode(images)
+    def directions(self, images: Tensors) -> list[tuple[Captioner, Tensors]]:
+        return [
+            (Guided(decoder, self.guidance, self.evidence), memory) for decoder, memory in self.model.directions(images)
+        ]
 
     def begin(self, memory: Tensors, captions: Groups, controls: Tensors) -> Tensors:
         asked = controls["voice"]
         voices = [asked, *((asked + turn) % len(STYLES) for turn in range(1, len(STYLES)))]
         states = [self.model.begin(memory, captions, {**controls, "voice": voice}) for voice in voices]
-        return {**_joined(states), "owed": self.evidence * is_styled(asked)}
+        return {**join_states(states), "owed": self.evidence * is_styled(asked)}
 
     def forward(self, tokens: Tokens, memory: Tensors, state: Tensors) -> tuple[Tensor, Tensors]:
-        read = [self.model(tokens, memory, _part(state, turn)) for turn in range(len(STYLES))]
-        styled, *others = (self.model.output(vectors).float().log_softmax(1) for vectors, _ in read)
+        readings = [self.model(tokens, memory, state_of(state, turn)) for turn in range(len(STYLES))]
+        styled, *others = (self.model.log_probabilities(hidden) for hidden, _ in readings)  # each [captions, words]
 
-        owed = state["owed"]
-        if "offers" in state:
-            owed = (owed - state["offers"].gather(1, tokens.ids[:, None])[:, 0]).where(owed > 0, 0)
-        offers = (_if_going_on(styled) - torch.maximum(*map(_if_going_on, others))).clamp(min=0)
-        offers[:, END] = 0
-        scores = (styled + self.guidance * offers.minimum(owed[:, None].clamp(min=0))).clamp(max=0)
+        owed = state["owed"]  # the evidence that each caption still lacks
+        if "evidence" in state:
+            of_last_word = state["evidence"].gather(1, tokens.ids[:, None])[:, 0]
+            owed = (owed - of_last_word).where(owed > 0, 0)
+        evidence = (_if_going_on(styled) - torch.maximum(*map(_if_going_on, others))).clamp(min=0)
+        evidence[:, END] = 0
+        scores = (styled + self.guidance * evidence.minimum(owed[:, None].clamp(min=0))).clamp(max=0)
         scores[:, END] -= BARRED * (owed > 0)
-        return scores, {**_joined([after for _, after in read]), "owed": owed, "offers": offers}
+        return scores, {**join_states([next_state for _, next_state in readings]), "owed": owed, "evidence": evidence}
+
+    def log_probabilities(self, hidden: Tensor) -> Tensor:
+        """`forward`'s scores are not normalised again, which would undo the bar on ending."""
+        return hidden
 
 
 def is_styled(voice: Tensor) -> Tensor:
@@ -57,11 +64,3 @@ def is_styled(voice: Tensor) -> Tensor:
 def _if_going_on(log_p: Tensor) -> Tensor:
     """Styled captions are longer, but mere length is no evidence of a style."""
     return log_p - (-log_p[:, END, None].expm1()).clamp(min=1e-6).log()
-
-
-def _joined(states: list[Tensors]) -> Tensors:
-    return {f"{turn} {name}": tensor for turn, state in enumerate(states) for name, tensor in state.items()}
-
-
-def _part(state: Tensors, turn: int) -> Tensors:
-    return {name[2:]: tensor for name, tensor in state.items() if name.startswith(f"{turn} ")}

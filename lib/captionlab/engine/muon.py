@@ -30,8 +30,8 @@ def _evened_out(matrix: Tensor) -> Tensor:
 class Muon(torch.optim.Optimizer):
     """For matrices only. A step is scaled to the size of AdamW's, so that the two share one rate."""
 
-    def __init__(self, matrices: Iterable[Tensor], rate: float, weight_decay: float) -> None:
-        super().__init__(matrices, {"lr": rate, "weight_decay": weight_decay})
+    def __init__(self, matrices: Iterable[Tensor], learning_rate: float, weight_decay: float) -> None:
+        super().__init__(matrices, {"lr": learning_rate, "weight_decay": weight_decay})
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:

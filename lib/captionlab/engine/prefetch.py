@@ -1,22 +1,14 @@
 """Read the next batch from the disk while the device works on this one."""
 
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
-
-T = TypeVar("T")
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 
-class ReadAhead[T]:
-    """Gives what `read` gives. `read` runs in another thread, so it must draw no random number."""
+def prefetch[T](read: Callable[[list[int]], T], batches: Sequence[list[int]]) -> Iterator[T]:
+    """`map(read, batches)`, one batch ahead.
 
-    def __init__(self, read: Callable[[list[int]], T]) -> None:
-        self.read, self.thread = read, ThreadPoolExecutor(1)
-        self.started: dict[tuple[int, ...], Future[T]] = {}
-
-    def expect(self, examples: list[int]) -> None:
-        self.started[tuple(examples)] = self.thread.submit(self.read, examples)
-
-    def __call__(self, examples: list[int]) -> T:
-        started = self.started.pop(tuple(examples), None)
-        return started.result() if started else self.read(examples)
+    `read` runs in another thread. So it must draw no random number, and must leave its tensors on the CPU: Apple's
+    GPU cannot be used from two threads.
+    """
+    with ThreadPoolExecutor(1) as thread:
+        yield from thread.map(read, batches, buffersize=1)

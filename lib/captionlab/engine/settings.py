@@ -10,9 +10,9 @@ from captionlab.errors import CaptionlabError, check_choice
 @dataclass(frozen=True)
 class Training:
     epochs: int = 10
-    batch: int = 32  # images; each brings all its captions
+    batch: int = 32  # the batch size, in images; each brings all its captions
     optimiser: str = "adam"  # or "muon", or "sgd" with a momentum of 0.9
-    rate: float = 1e-3  # at its peak
+    rate: float = 1e-3  # the learning rate at its peak
     warmup: float = 0.05  # the share of all steps over which the rate climbs
     schedule: str = "cosine"  # or "constant", "steps" (x0.7 every five epochs) or "root" (1 / sqrt after warm-up)
     weight_decay: float = 0.0  # decoupled, on matrices alone
@@ -22,7 +22,7 @@ class Training:
     voices: Sequence[str] | None = None  # the voices that are learned, if not all that the data has
     rewarded: Sequence[str] | None = None  # the voices that `samples` is for, if not all; the rest keep cross-entropy
     only: str | None = None  # train just the weights that have this in their names
-    average: float | None = None  # keep a running mean of the weights, which forgets at this rate each step
+    average: float | None = None  # keep an EMA of the weights, which forgets at this rate each step
     keep: str | None = None  # "last" keeps the last epoch, not the best one
 
     def __post_init__(self) -> None:
@@ -45,6 +45,11 @@ class Decoding:
     tidy: bool | None = None  # bar dangling ends and repeated phrases, in a model that writes left to right
     small_words: Sequence[int] | None = None  # the numbers of "a", "with" and the like; a pipeline fills it for `tidy`
     graph: dict[str, Any] | None = None  # the arguments of `automatic_graph`, for a model that takes a graph
+    top_p: float | None = None  # nucleus sampling: draw only from the likeliest words that hold this much probability
+    groups: int | None = None  # diverse beam search: split the beam into this many groups
+    diversity: float | None = None  # what a group pays for a word that an earlier one took, in nats; 0.5 if None
+    barred: Sequence[int] | None = None  # words that are never written; a pipeline adds its struck ones
+    taught: Sequence[tuple[int, int]] | None = None  # the pairs that `tidy` lets pass; a pipeline fills it
 
     def __post_init__(self) -> None:
         check_choice("choice", self.choice, ["mean", "log"])
@@ -52,3 +57,9 @@ class Decoding:
             raise CaptionlabError("Decoding needs beam and max_words of at least 1, and no negative length_penalty.")
         if self.temperature is not None and (self.beam > 1 or self.temperature <= 0):
             raise CaptionlabError("Sampling needs beam=1 and a temperature above 0.")
+        if self.top_p is not None and (self.temperature is None or not 0 < self.top_p <= 1):
+            raise CaptionlabError("Nucleus sampling needs a temperature, and a top_p above 0 and at most 1.")
+        if self.groups is not None and (self.groups < 1 or self.beam % self.groups):
+            raise CaptionlabError(f"A beam of {self.beam} cannot be split into {self.groups} equal groups.")
+        if self.diversity is not None and (self.groups is None or self.diversity < 0):
+            raise CaptionlabError("A diversity needs groups, and cannot be negative.")

@@ -18,6 +18,7 @@ from captionlab.data.datasets import catalogue
 from captionlab.errors import CaptionlabError, check_choice
 from captionlab.experiments import profiles
 from captionlab.experiments.parameters import declared_types, parse_value, read_notebook
+from captionlab.model_folder import Features
 from captionlab.paths import PROJECT, claim_report, replacing, roots
 
 NOTEBOOKS = PROJECT / "notebooks"
@@ -45,7 +46,7 @@ def papers_of(notebooks: Sequence[Path]) -> list[str]:
 
 def find_notebooks(profile: str, paper: str | None = None) -> list[Path]:
     found = sorted(NOTEBOOKS.glob("[0-9]*/[0-9]*.ipynb"))
-    check_choice("profile", profile, profiles.NAMES)
+    check_choice("profile", profile, profiles.profile_names())
     if paper is not None:
         check_choice("paper", paper, papers_of(found))
     return [notebook for notebook in found if paper in (None, paper_of(notebook))]
@@ -75,14 +76,8 @@ def _check_lab_parameters(parameters: dict[str, Any]) -> None:
     if not (isinstance(seeds, int) and seeds > 0):
         raise CaptionlabError(f"seeds takes a whole number above 0, as in seeds=3, not {seeds!r}.")
     if "dataset" in parameters:
-        catalogue.check_name(str(parameters["dataset"]))
-    if "encoder" in parameters or "detector" in parameters:
-        from captionlab.vision.detectors import DETECTORS
-        from captionlab.vision.encoders import ENCODERS
-
-        for kind, known in (("encoder", ENCODERS), ("detector", DETECTORS)):
-            if kind in parameters:
-                check_choice(kind, str(parameters[kind]), known)
+        catalogue.entry_of(str(parameters["dataset"]))
+    Features(**{role: str(parameters[role]) for role in ("encoder", "detector") if role in parameters}).extractors()
 
 
 def execute_all(notebooks: Sequence[Path], profile: str, parameters: dict[str, Any]) -> None:
@@ -92,13 +87,12 @@ def execute_all(notebooks: Sequence[Path], profile: str, parameters: dict[str, A
     """
     last = [notebook for notebook in notebooks if notebook.stem.endswith("_verdict")]
     first = [notebook for notebook in notebooks if notebook not in last]
-    papers = [list(own) for _, own in groupby(first, paper_of)]
+    papers = [list(paper) for _, paper in groupby(first, paper_of)]
     run = partial(_execute_each, profile=profile, parameters=parameters)
     cores = min(4, os.cpu_count() or 1, len(papers))  # each kernel holds about a gigabyte
-    settings = profiles.profile_settings(profile)
-    if cores == 1 or not settings.get("side_by_side"):
+    if cores == 1 or not profiles.settings_for(profile, dataset=parameters.get("dataset")).side_by_side:
         return run(first + last)
-    papers.sort(key=lambda own: paper_of(own[0]) not in settings.get("longest", ()))
+    papers.sort(key=lambda paper: not profiles.settings_for(profile, paper_of(paper[0])).starts_first)
     quiet = {"OMP_NUM_THREADS": "1", "TQDM_DISABLE": "1"}
     with ProcessPoolExecutor(cores, get_context("spawn"), _set_environment, (quiet,)) as pool:
         try:

@@ -1,23 +1,19 @@
-"""What `reproduce` is about to do, and a rough idea of its cost.
+"""What `reproduce` or `train` is about to do, and a rough idea of its cost."""
 
-Every profile runs the same systems, so the recorded runs list them. Each one's time is its recorded time, scaled by
-the photos, the epochs and the square of the width.
-"""
-
-import csv
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from captionlab.data.custom.own import is_own
-from captionlab.data.datasets import catalogue, sources
-from captionlab.experiments.profiles import settings_for
-from captionlab.paths import PROJECT, data_root
-from captionlab.vision.detectors import DETECTORS
-from captionlab.vision.encoders import ENCODERS
+from captionlab.data.datasets.catalogue import entry_of, load_dataset, missing_downloads
+from captionlab.experiments.rehearsal import Rehearsal
+from captionlab.experiments.settings import Data, Run
+from captionlab.model_folder import Features
+from captionlab.storage import plain
 from captionlab.vision.weights_file import WeightsFileExtractor
 
 _PHOTOS = {"coco": 123_287, "flickr30k": 31_014}  # any other published set is about Flickr8k's size
+_MINUTES = 3 / (8000 * 5)  # for each photo and epoch, 256 wide: a recorded run of five epochs takes about three
 _EXTRACTION = {  # kilobytes stored, and seconds on one core, for a photo
     "histograms": (3, 0.002),
     "blobs": (0.1, 0.005),
@@ -36,73 +32,92 @@ _EXTRACTION = {  # kilobytes stored, and seconds on one core, for a photo
 }
 
 
-def parts_of(profile: str, papers: Sequence[str], parameters: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    """The settings of each paper, and of each second data set that one has."""
-    parts = {}
-    for paper in papers:
-        own = settings_for(profile, paper, parameters.get("dataset") if paper != "synthesis" else None)
-        parts[paper] = own | {name: parameters[name] for name in ("encoder", "detector", "seeds") if name in parameters}
-        parts |= {part: settings_for(profile, part) for part in own.get("parts", [])}
-    return parts
+@dataclass(frozen=True)
+class Step:
+    text: str
+    minutes: float = 0  # on one core
+    gigabytes: float = 0
 
 
-def data_sets(parts: dict[str, dict[str, Any]]) -> list[tuple[str, int | None]]:
-    """Each data set that will be read, with the number of its photos that are kept."""
-    needed = []
-    for own in parts.values():
-        names = [own["data"]["name"], *own.get("scored_on", {}).values(), own.get("attributes", {}).get("data")]
-        needed += [(name, own["data"].get("photos")) for name in names if name]
-    return list(dict.fromkeys(needed))
+@dataclass(frozen=True)
+class Plan:
+    data: Sequence[Data]
+    runs: Sequence[tuple[str, Run]]  # each with its paper
+
+    @classmethod
+    def of(cls, notebooks: Sequence[Path], parameters: dict[str, Any]) -> Self:
+        rehearsal = Rehearsal()
+        for notebook in notebooks:
+            rehearsal.add(notebook, parameters)
+        return cls(rehearsal.data, rehearsal.runs)
+
+    def data_sets(self) -> list[tuple[str, int | None]]:
+        """Each data set that will be read, with the number of its photos that are kept."""
+        needed = [(data.name, data.photos) for data in self.data]
+        for _, run in self.runs:
+            of_parts = (name for part in run.parts.values() for name in part.datasets())
+            needed += [(name, run.data.photos) for name in (run.data.name, run.scored_on, *of_parts) if name]
+        return list(dict.fromkeys(needed))
+
+    def describe(self) -> list[str]:
+        """A line for each download, store of features and training, then the totals."""
+        trainings = list(self._trainings())
+        steps = [*self._downloads(), *self._features(), *trainings]
+        minutes, gigabytes = sum(step.minutes for step in steps), sum(step.gigabytes for step in steps)
+        cost = f"{minutes / 60:,.1f} core-hours" if minutes > 90 else f"{max(1, minutes):.0f} core-minute(s)"
+        total = f"{len(trainings)} run(s); from an empty cache, roughly {cost} and {gigabytes:,.1f} GB."
+        return [*(step.text for step in steps), total]
+
+    def _downloads(self) -> Iterator[Step]:
+        downloads = dict(download for name, _ in self.data_sets() for download in missing_downloads(name))
+        for url, size in downloads.items():
+            text = f"download  {url}  {f'{size / 1e6:,.0f} MB' if size else 'size unknown'}"
+            yield Step(text, gigabytes=2 * (size or 0) / 1e9)  # the archive and its contents
+
+    def _features(self) -> Iterator[Step]:
+        stores: dict[str, tuple[str, int]] = {}
+        for _, run in self.runs:
+            for role, name in plain(run.features).items():
+                stores[name] = role, max(stores.get(name, ("", 0))[1], _photos(run.data))
+        for name, (role, photos) in stores.items():
+            if (extractor := Features(**{role: name}).extractors()[role]).weights:
+                origin = extractor.origin if isinstance(extractor, WeightsFileExtractor) else "https://huggingface.co"
+                yield Step(f"weights   {origin}/{extractor.weights}  unless cached")
+            kilobytes, seconds = _EXTRACTION.get(name, _EXTRACTION["dinov2_base"])
+            minutes, gigabytes = photos * seconds / 60, photos * kilobytes / 1e6
+            yield Step(
+                f"features  {name}  {photos:,} photos, {gigabytes:.1f} GB, {minutes:,.0f} min", minutes, gigabytes
+            )
+
+    def _trainings(self) -> Iterator[Step]:
+        """Runs that share their weights are trained once."""
+        seen = set()
+        for paper, asked in self.runs:
+            for run in (stage for member in asked.members() for stage in _stages(member)):
+                if (weights := _weights_of(run)) not in seen:
+                    seen.add(weights)
+                    minutes = _training_minutes(run)
+                    encoder = f" with {run.features.encoder}" if run.features.encoder else ""
+                    text = f"run       {paper}  {run.system} on {run.data.name}, seed{run.seed}{encoder}"
+                    yield Step(f"{text}  {minutes:,.1f} min", minutes)
 
 
-def describe(parts: dict[str, dict[str, Any]]) -> list[str]:
-    """A line for each download, store of features and run, then the totals."""
-    names = (name.removesuffix("_oracle") for name, _ in data_sets(parts))
-    downloads = dict(one for name in names for one in sources.missing(name, data_root()))
-    lines = [
-        f"download  {url}  {f'{size / 1e6:,.0f} MB' if size else 'size unknown'}" for url, size in downloads.items()
-    ]
-    gigabytes, minutes = 2 * sum(size or 0 for size in downloads.values()) / 1e9, 0.0  # each archive and its contents
-
-    stores: dict[str, int] = {}
-    for own in parts.values():
-        for name in filter(None, (own["encoder"], own["detector"])):
-            stores[name] = max(stores.get(name, 0), _photos(own))
-    for name, photos in stores.items():
-        if (extractor := {**ENCODERS, **DETECTORS}[name]).weights:
-            origin = extractor.origin if isinstance(extractor, WeightsFileExtractor) else "https://huggingface.co"
-            lines.append(f"weights   {origin}/{extractor.weights}  unless cached")
-        kilobytes, seconds = _EXTRACTION.get(name, _EXTRACTION["resnet50"])
-        lines.append(
-            f"features  {name}  {photos:,} photos, {photos * kilobytes / 1e6:.1f} GB, {photos * seconds / 60:,.0f} min"
-        )
-        gigabytes, minutes = gigabytes + photos * kilobytes / 1e6, minutes + photos * seconds / 60
-
-    trained = set()
-    for row in _recorded_runs(PROJECT / "reports" / "recorded" / "runs.csv"):
-        system, _, seed, *_ = row["run"].split(".")
-        if row["part"] in parts and row["weights"] not in trained and int(seed[4:]) < parts[row["part"]]["seeds"]:
-            trained.add(row["weights"])
-            own, recorded = parts[row["part"]], settings_for("flickr8k", row["part"])
-            cost = float(row["minutes"]) * _work(own, row["model"]) / _work(recorded, row["model"])
-            lines.append(f"run       {row['paper']}  {system} on {own['data']['name']}, {seed}  {cost:,.1f} min")
-            minutes += cost
-    total = f"{len(trained)} runs; from an empty cache, roughly {minutes / 60:,.1f} core-hours and {gigabytes:,.1f} GB."
-    return [*lines, total]
+def _stages(run: Run) -> list[Run]:
+    return [*(_stages(run.start_from) if run.start_from else []), run]
 
 
-def _recorded_runs(file: Path) -> list[dict[str, str]]:
-    with file.open(encoding="utf-8") as lines:
-        return list(csv.DictReader(lines))
+def _weights_of(run: Run) -> str:
+    options = replace(run.model, options=dict(sorted(run.model.options.items())))
+    start = run.start_from and _weights_of(run.start_from)
+    return repr((run.data, run.features, options, run.training, run.seed, run.parts, start))
 
 
-def _photos(settings: dict[str, Any]) -> int:
-    name = settings["data"]["name"]
-    whole = len(catalogue.load_dataset(name).photos) if is_own(name) else _PHOTOS.get(name, 8000)
-    return min(whole, settings["data"].get("photos", whole))
+def _photos(data: Data) -> int:
+    whole = _PHOTOS.get(data.name, 8000) if entry_of(data.name) else len(load_dataset(data.name).photos)
+    return min(whole, data.photos or whole)
 
 
-def _work(settings: dict[str, Any], model: str) -> float:
-    own = settings["models"].get(model, {})
-    epochs = own.get("training", {}).get("epochs", settings["training"]["epochs"])
-    return _photos(settings) * epochs * max(128, own.get("options", {}).get("width", 512)) ** 2
+def _training_minutes(run: Run) -> float:
+    width = max(128, run.model.options.get("width", 512))
+    sampling = 2 if run.training.samples else 1
+    return _MINUTES * _photos(run.data) * run.training.epochs * (width / 256) ** 2 * sampling

@@ -1,70 +1,157 @@
-"""Profiles pick data, backbones, widths and schedules. Their values are in `profiles.toml`."""
+"""Profiles pick data, backbones, widths and schedules, from `profiles.toml` and each paper's `settings.toml`.
+
+There is one rule. Settings are flat, under dotted keys such as `training.epochs`, and a later table's key replaces an
+earlier one's. The tables go from general to particular: the profile's, the paper's, the model's. A table that is
+`like` another comes after that one.
+"""
 
 import tomllib
+from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
+
+from pydantic import BaseModel, ConfigDict, PositiveInt, TypeAdapter, ValidationError
 
 from captionlab.data.datasets.catalogue import load_dataset
 from captionlab.data.records import Dataset
 from captionlab.data.text.tokens import spelled_words
+from captionlab.discovery import PAPERS
 from captionlab.errors import CaptionlabError, check_choice
+from captionlab.experiments.settings import Data
 
-_PROFILES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-NAMES = list(_PROFILES)
+FILES = [Path(__file__).with_suffix(".toml"), *sorted(PAPERS.glob("*/settings.toml"))]
 MAX_TOKENS = 300  # in a training caption: attention's memory grows with the square of the longest
 
-
-def profile_settings(name: str, paper: str | None = None) -> dict[str, Any]:
-    """A profile's settings over those of the profile that it is `like`, with one paper's own on top."""
-    check_choice("profile", name, _PROFILES)
-    own = _PROFILES[name]
-    settings = _merge(profile_settings(own["like"]), own) if "like" in own else own
-    changes = settings["papers"].get(paper, {})
-    if "profile" in changes:
-        return profile_settings(changes["profile"], paper)
-    settings = _merge(profile_settings(name, changes["like"]) if "like" in changes else settings, changes)
-    return _in_every_training(settings, settings.get("every_training", {}))
+type Table = dict[str, Any]
 
 
-def _in_every_training(settings: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    nested = {name: _in_every_training(value, changes) for name, value in settings.items() if isinstance(value, dict)}
-    return settings | nested | (changes if "epochs" in settings else {})
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-def settings_for(profile: str, paper: str, dataset: str | None = None) -> dict[str, Any]:
-    """`profile_settings` with another data set in place of the profile's, if one is named."""
-    settings = profile_settings(profile, paper)
-    if dataset is None:
-        return profile_settings(settings.get("without_dataset", profile), paper)
-    settings = _merge(settings, {"data": {"name": dataset}}) | {"scored_on": {}}
-    return _fitted(settings, load_dataset(dataset)) if settings.get("fit_to_data") else settings
+class Changes(_Strict):
+    """What a model or a later stage of training has of its own."""
+
+    options: Table = {}  # for the model's constructor
+    training: Table = {}
+    decoding: Table = {}
 
 
-def _fitted(settings: dict[str, Any], data: Dataset) -> dict[str, Any]:
-    """What a data set's size decides: fewer photos keep rarer words, and get smaller batches and more epochs."""
-    photos = len(data.train)
-    counted = (
-        (len(spelled_words(text, data.language)), one.name) for one in data.train + data.val for text in one.references
+class Settings(_Strict):
+    """One paper's settings under one profile."""
+
+    data: Data
+    encoder: str  # empty for none
+    detector: str
+    seeds: PositiveInt
+    metrics: list[str]  # beyond BLEU, ROUGE-L and CIDEr-D
+    training: Table  # the fields of `Training`
+    decoding: Table  # the fields of `Decoding`
+    models: dict[str, Changes] = {}
+    stages: dict[str, Changes] = {}  # a stage's training is whole, and its decoding changes the first stage's
+    parts: dict[str, Table] = {}  # each with the fields of its `Part`
+    scored_on: dict[str, str] = {}  # the data set that each voice is scored on
+    other_encoders: dict[str, str] = {}  # for an ablation
+    remark: str = ""  # printed with every result
+    max_epochs: PositiveInt | None = None
+    shipped_stage: str | None = None  # the last stage of the paper's shipped model
+    fit_to_data: bool = False  # the data's size decides the batch, the epochs and the rarest word
+    without_dataset: str | None = None  # the profile of a notebook that is given no data set
+    instead: str | None = None  # the profile that this paper runs under
+    side_by_side: bool = False  # papers run at once, each on one core
+    starts_first: bool = False  # a long paper, so that no core is idle at the end
+
+
+def profile_names() -> list[str]:
+    return list(dict.fromkeys(key.partition(".")[0] for key in _everything()))
+
+
+def settings_for(profile: str, paper: str = "", dataset: str | None = None) -> Settings:
+    """With another data set in place of the profile's, if one is named."""
+    keys = _keys(profile, paper)
+    if other := keys.get("instead") or (dataset is None and keys.get("without_dataset")):
+        return settings_for(other, paper, dataset)
+    if dataset is not None:
+        keys = {key: value for key, value in keys.items() if not key.startswith("scored_on.")} | {"data.name": dataset}
+        if keys.get("fit_to_data"):
+            keys |= _sized_for(load_dataset(dataset), keys)
+    return validated(Settings, _nested(keys), f"the {profile} profile")
+
+
+def validated[T](kind: type[T], table: Table, place: str) -> T:
+    """A table as a typed value. An unknown key or a value of the wrong type is refused in a line."""
+    try:
+        return TypeAdapter(kind).validate_python(table, extra="forbid")
+    except ValidationError as errors:
+        error = errors.errors()[0]
+        if isinstance(cause := error.get("ctx", {}).get("error"), CaptionlabError):
+            raise cause from None
+        raise CaptionlabError(f"{'.'.join(map(str, error['loc']))} in {place}: {error['msg']}.") from None
+
+
+def _keys(profile: str, paper: str) -> Table:
+    check_choice("profile", profile, profile_names())
+    profiles = [profile]
+    while base := _everything().get(f"{profiles[0]}.like"):
+        profiles.insert(0, base)
+
+    def table(prefix: str) -> Table:
+        return {key: value for name in profiles for key, value in _under(f"{name}.{prefix}").items()}
+
+    def of_paper(name: str) -> Table:
+        keys = table(f"papers.{name}.")
+        return (of_paper(keys["like"]) if "like" in keys else {}) | keys
+
+    keys = table("") | of_paper(paper)
+    return {key: value for key, value in keys.items() if key != "like" and not key.startswith("papers.")}
+
+
+def _sized_for(data: Dataset, keys: Table) -> Table:
+    """Fewer photos keep rarer words, and get smaller batches and more epochs."""
+    counted = sorted(
+        (len(spelled_words(text, data.language)), photo.name)
+        for photo in data.train + data.val
+        for text in photo.references
     )
-    lengths, names = zip(*sorted(counted), strict=True)
-    if lengths[-1] > MAX_TOKENS:
+    longest, photo_name = counted[-1]
+    if longest > MAX_TOKENS:
         raise CaptionlabError(
-            f"A caption of {names[-1]} has {lengths[-1]} tokens, and training takes {MAX_TOKENS}. Shorten it."
+            f"A caption of {photo_name} has {longest} tokens, and training takes {MAX_TOKENS}. Shorten it."
         )
-    epochs = min(20, max(5, round(12_000 / photos)))
-    changes: dict[str, Any] = {
-        "data": {"min_count": min(5, 1 + len(lengths) // 5000)},
-        "training": {"batch": min(32, max(8, photos // 50)), "epochs": epochs},
-        "decoding": {"max_words": max(20, lengths[len(lengths) * 99 // 100])},
-        "models": {"vimeta": {"training": {"epochs": epochs}}},
+    epochs = min(20, max(5, round(12_000 / len(data.train))))
+    models_epochs = [key for key in keys if key.startswith("models.") and key.endswith(".training.epochs")]
+    return {
+        "data.min_count": min(5, 1 + len(counted) // 5000),
+        "training.batch": min(32, max(8, len(data.train) // 50)),
+        "decoding.max_words": max(20, longest),
+        **dict.fromkeys(["training.epochs", *models_epochs], epochs),
     }
-    if "concepts" in settings:
-        changes["concepts"] = {"method": "kmeans", "count": min(28, max(2, photos // 8))}
-    if "attributes" in settings:
-        changes["attributes"] = {"data": settings["data"]["name"]}
-    return _merge(settings, changes)
 
 
-def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    nested = {name: _merge(base.get(name, {}), value) for name, value in changes.items() if isinstance(value, dict)}
-    return {**base, **changes, **nested}
+@cache
+def _everything() -> Table:
+    return {key: value for file in FILES for key, value in _flat(tomllib.loads(file.read_text(encoding="utf-8")))}
+
+
+def _under(prefix: str) -> Table:
+    return {key.removeprefix(prefix): value for key, value in _everything().items() if key.startswith(prefix)}
+
+
+def _flat(table: Table, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in table.items():
+        if isinstance(value, dict):
+            yield from _flat(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+def _nested(keys: Table) -> Table:
+    nested: Table = {}
+    for key, value in keys.items():
+        *path, name = key.split(".")
+        table = nested
+        for step in path:
+            table = table.setdefault(step, {})
+        table[name] = value
+    return nested

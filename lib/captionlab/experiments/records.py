@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from captionlab.metrics.columns import ImageColumns
+from captionlab.model_folder import with_current_options
 from captionlab.paths import replacing
 from captionlab.storage import key, read_json, read_versioned, write_json
 
@@ -35,6 +36,10 @@ class Record:
     def __repr__(self) -> str:
         return f"<Record of {self.system} on {self.dataset} {self.split}, seed {self.seed}>"
 
+    def current_settings(self) -> dict[str, Any]:
+        """`settings`, with the model's options under the names that they have today."""
+        return _with_current_options(self.settings)
+
     def cost(self) -> dict[str, Any]:
         """This stage's own training, for estimates. Runs with the same `weights` share it."""
         learning = {name: value for name, value in self.settings.items() if name not in _AFTER_TRAINING}
@@ -56,3 +61,8 @@ class Record:
         predictions = {row["image_id"]: row["caption"] for row in read_json(folder / "predictions.json")}
         statistics = {str(name): column.to_numpy() for name, column in pd.read_csv(folder / "statistics.csv").items()}
         return cls(**summary, predictions=predictions, statistics=ImageColumns(statistics, list(predictions)))
+
+
+def _with_current_options(settings: dict[str, Any]) -> dict[str, Any]:
+    earlier_stage = {"start_from": _with_current_options(settings["start_from"])} if "start_from" in settings else {}
+    return settings | {"model": with_current_options(settings["model"])} | earlier_stage

@@ -1,15 +1,14 @@
 """A run: everything that decides a result, as one frozen value."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from captionlab.data.datasets import catalogue
+from captionlab.data.datasets.catalogue import entry_of
+from captionlab.engine.parts import Part, part_class
 from captionlab.engine.settings import Decoding, Training
 from captionlab.errors import CaptionlabError, check_choice
-from captionlab.models import NAMES
-from captionlab.papers.attribute_bilstm.detector import LAYOUTS
-from captionlab.papers.attribute_bilstm.ssd import POOLINGS
-from captionlab.papers.vimeta.clustering import Concepts
+from captionlab.model_folder import Features, Model
+from captionlab.storage import plain
 
 
 @dataclass(frozen=True)
@@ -18,46 +17,12 @@ class Data:
     photos: int | None = None  # all of them
     min_count: int = 5  # a rarer training word is unknown
     max_vocabulary: int = 15_000
-    preprocessing: str | None = None  # "affixes" trains on Arabic words without their leading waw and al
+    preprocessing: str | None = None  # a part that rewrites the training captions, such as "affixes"
 
     def __post_init__(self) -> None:
-        catalogue.check_name(self.name)
-        check_choice("preprocessing", self.preprocessing or "affixes", ["affixes"])
-
-
-@dataclass(frozen=True)
-class Features:
-    encoder: str | None = None  # a data set without photos has none
-    detector: str | None = None
-    second: str | None = None  # another encoder, for a model that reads two
-
-
-@dataclass(frozen=True)
-class Attributes:
-    """An SSD that is trained before the captioner, and gives it an attribute vector."""
-
-    data: str  # a data set whose phrases have boxes
-    photos: int | None
-    backbone: str  # a frozen timm encoder, or "none" to train a small one
-    width: int
-    training: Training
-    classes: int = 300
-    layout: str = "3,5/6"
-    pooling: str = "max"
-    detector: str | None = None  # for data without boxes: the SSD learns this detector's instead
-
-    def __post_init__(self) -> None:
-        check_choice("anchor layout", self.layout, LAYOUTS)
-        check_choice("pooling", self.pooling, POOLINGS)
-
-
-@dataclass(frozen=True)
-class Model:
-    name: str
-    options: dict[str, Any] = field(default_factory=dict)  # its constructor's arguments
-
-    def __post_init__(self) -> None:
-        check_choice("model", self.name, NAMES)
+        entry_of(self.name)
+        if self.preprocessing:
+            part_class(self.preprocessing)
 
 
 @dataclass(frozen=True)
@@ -70,24 +35,34 @@ class Run:
     decoding: Decoding
     seed: int = 0
     split: str = "test"  # the one that is captioned and scored; "val" while choosing anything
-    concepts: Concepts | None = None  # found on the training photos; the model is given their `centres`
-    attributes: Attributes | None = None
+    parts: dict[str, Part] = field(default_factory=dict)  # fitted before the model is, such as "concepts"
     start_from: Run | None = None  # whose weights training starts with
     scored_on: str | None = None  # the data set that is captioned and scored, if not the one that is learned
     voice: str | None = None  # the one asked for, if not that of the scored captions
+    ensemble: int | None = None  # caption with this many seeds as one model, from `seed` on
 
     def __post_init__(self) -> None:
         check_choice("split", self.split, ["val", "test"])
         if (first := self.start_from) and (first.model, first.features) != (self.model, self.features):
             raise CaptionlabError(f"{self.system} starts from {first.system}, so it needs the same model and features.")
+        if self.ensemble is not None and self.ensemble < 1:
+            raise CaptionlabError(f"An ensemble is a count of seeds of at least 1, not {self.ensemble}.")
 
     @property
     def name(self) -> str:
-        return f"{self.system}.{self.scored_on or self.data.name}.seed{self.seed}" + (
-            ".val" if self.split == "val" else ""
-        )
+        suffix = ".val" if self.split == "val" else ""
+        return f"{self.system}.{self.scored_on or self.data.name}.seed{self.seed}{suffix}"
 
+    def reseeded(self, offset: int) -> Run:
+        """The run with a later seed, in each of its stages."""
+        return replace(self, seed=self.seed + offset, start_from=self.start_from and self.start_from.reseeded(offset))
 
-def plain(settings: Any) -> dict[str, Any]:
-    """Settings as JSON. What is None is left out, so a new optional setting changes no key and no record."""
-    return asdict(settings, dict_factory=lambda pairs: {name: value for name, value in pairs if value is not None})
+    def members(self) -> list[Run]:
+        """The runs whose weights write its captions: itself, or an ensemble's seeds."""
+        return [replace(self.reseeded(offset), ensemble=None) for offset in range(self.ensemble or 1)]
+
+    def as_json(self) -> dict[str, Any]:
+        """As a record states it, with each part's settings under its name."""
+        settings = plain(self)
+        settings |= settings.pop("parts")
+        return settings | ({"start_from": self.start_from.as_json()} if self.start_from else {})

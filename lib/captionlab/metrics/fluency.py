@@ -3,34 +3,26 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+from captionlab.data.text.small_words import SMALL_WORDS
 from captionlab.data.text.tokens import tokenize
 
-_SMALL_WORDS = {
-    "en": "a an the his her its their and or but as while that which who is are of to in on at with for from by into "
-    "onto like 's wearing holding",
-    "ar": "أن في على من إلى مع عن و أو بينما التي الذي أمام فوق تحت عبر خلال بجانب بالقرب يرتدي ترتدي",
-}
-SMALL_WORDS = frozenset(word for language, words in _SMALL_WORDS.items() for word in tokenize(words, language))
-"""Words that need another after them, in English and Arabic."""
 
-
-def is_small(word: str) -> bool:
-    """For a word as a model spells it."""
-    return (word if word.isascii() else "".join(tokenize(word, "ar"))) in SMALL_WORDS
-
-
-def dangles(words: Sequence[str]) -> bool:
+def dangles(words: Sequence[str], language: str) -> bool:
     """Whether a caption stops in mid-phrase, as in "a dog with a". "With a hat on" counts too."""
-    return not words or words[-1] in SMALL_WORDS
+    return not words or words[-1] in SMALL_WORDS.get(language, ())
 
 
-def repeats(words: Sequence[str]) -> bool:
+def repeats(words: Sequence[str], language: str) -> bool:
     """Whether a word follows itself, or a pair of words comes twice, other than a small pair such as "in a"."""
-    pairs = [pair for pair in pairwise(words) if not SMALL_WORDS.issuperset(pair)]
+    small_words = SMALL_WORDS.get(language, frozenset())
+    pairs = [pair for pair in pairwise(words) if not small_words.issuperset(pair)]
     return len(set(pairs)) < len(pairs) or any(first == second for first, second in pairwise(words))
 
 
 def fault_rates(captions: Sequence[str], language: str) -> dict[str, float]:
-    found = [(dangles(words), repeats(words)) for words in (tokenize(text, language) for text in captions)]
-    dangling, repeating = (100 * sum(column) / len(found) for column in zip(*found, strict=True))
+    faults = [
+        (dangles(words, language), repeats(words, language))
+        for words in (tokenize(text, language) for text in captions)
+    ]
+    dangling, repeating = (100 * sum(column) / len(faults) for column in zip(*faults, strict=True))
     return {"dangling, %": dangling, "repeating, %": repeating}

@@ -1,7 +1,7 @@
 """Rennie et al., "Self-critical Sequence Training for Image Captioning", CVPR 2017: its Att2in model.
 
 An LSTM attends to the image before each word, and what it takes enters only the cell's candidate, never its
-gates. The paper's "SCST" is this model after self-critical training, which `engine/task.py` does for any model.
+gates. The paper's "SCST" is this model after self-critical training, which `engine/captioning.py` does for any model.
 """
 
 import torch.nn.functional as F
@@ -9,8 +9,6 @@ from torch import Tensor, nn
 
 from captionlab.models.captioner import Tensors
 from captionlab.models.layers.attention import AdditiveAttention
-from captionlab.models.layers.dropout import Dropout
-from captionlab.models.layers.linear import Linear
 from captionlab.models.layers.packing import Groups, Tokens
 from captionlab.models.layers.recurrent import Recurrent, lstm, zeros
 
@@ -23,15 +21,16 @@ class Att2in(Recurrent):
     def __init__(self, words: int, channels: int, width: int = 512, dropout: float = 0.5) -> None:
         super().__init__()
         self.width = width
-        self.project = nn.Sequential(Linear(channels, width), nn.ReLU(), Dropout(dropout))
+        self.project = nn.Sequential(nn.Linear(channels, width), nn.ReLU(), nn.Dropout(dropout))
         self.attention = AdditiveAttention(width, width, width)
-        self.embed = nn.Sequential(nn.Embedding(words, width), Dropout(dropout))
-        self.from_word, self.from_state = Linear(width, 4 * width), Linear(width, 4 * width, bias=False)
-        self.from_context = Linear(width, width, bias=False)
-        self.output = nn.Sequential(Dropout(dropout), Linear(width, words))
+        self.embed = nn.Sequential(nn.Embedding(words, width), nn.Dropout(dropout))
+        self.from_word = nn.Linear(width, 4 * width)
+        self.from_state = nn.Linear(width, 4 * width, bias=False)
+        self.from_context = nn.Linear(width, width, bias=False)
+        self.output = nn.Sequential(nn.Dropout(dropout), nn.Linear(width, words))
 
     def encode(self, images: Tensors) -> Tensors:
-        return self.attention.remember(self.project(images["grid"]), images.get("real"))
+        return self.attention.remember(self.project(images["grid"]), images.get("mask"))
 
     def start(self, memory: Tensors) -> Tensors:
         return zeros(memory, self.width, "h", "c")

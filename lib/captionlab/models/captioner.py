@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from captionlab.models.layers.packing import Groups, Tokens, pack
@@ -33,7 +33,7 @@ class Captioner(nn.Module):
     """Those of `inputs` that can differ between one image's captions: voice and graph."""
 
     output: nn.Module
-    """From `forward`'s result to one score a word."""
+    """From `forward`'s result to the logits: one score a word."""
 
     def encode(self, images: Tensors) -> Tensors:
         """The memory: all that depends on the image alone, one row an image. It never changes."""
@@ -47,7 +47,7 @@ class Captioner(nn.Module):
         """The same, one row a caption. A model with controls writes this in place of `start`."""
         return take(self.start(memory), captions.owner)
 
-    def asked(self, images: Tensors, image: Tensor) -> Tensors:
+    def controls_for(self, images: Tensors, image: Tensor) -> Tensors:
         """The controls for captions of these rows of `images`."""
         return take({name: images[name] for name in self.controls}, image)
 
@@ -59,44 +59,48 @@ class Captioner(nn.Module):
         """
         raise NotImplementedError
 
+    def log_probabilities(self, hidden: Tensor) -> Tensor:
+        """[tokens, words] What a search ranks the next word by."""
+        return self.output(hidden).float().log_softmax(1)
+
     def directions(self, images: Tensors) -> list[tuple[Captioner, Tensors]]:
         """The decoder that writes left to right with its memory, then the right-to-left one if there is one."""
         return [(self, self.encode(images))]
 
     def loss(self, batch: Batch) -> Tensor:
         """Cross-entropy a token under teacher forcing, averaged over directions."""
-        images = len(next(iter(batch.images.values())))
-        controls, losses = batch.controls or self.asked(batch.images, batch.image), []
+        batch_size = len(next(iter(batch.images.values())))
+        controls = batch.controls or self.controls_for(batch.images, batch.image)
+        losses = []
         for direction, (decoder, memory) in enumerate(self.directions(batch.images)):
             if batch.direction not in (None, direction):
                 continue
             captions = [caption[::-1] for caption in batch.captions] if direction else batch.captions
-            tokens, due, caption = pack(captions, batch.image, images)
-            state = decoder.begin(memory, tokens.captions, take(controls, caption[: len(captions)]))
-            vectors, _ = decoder(tokens, memory, state)
-            loss = _CrossEntropy.apply(decoder.output(vectors), due, batch.smoothing)
-            losses.append((loss if batch.weights is None else loss * batch.weights[caption]).mean())
+            tokens, targets, caption = pack(captions, batch.image, batch_size)
+            longest_first = caption[: len(captions)]
+            state = decoder.begin(memory, tokens.captions, take(controls, longest_first))
+            hidden, _ = decoder(tokens, memory, state)  # [tokens, width]
+            logits = decoder.output(hidden)  # [tokens, words]
+            loss = self.cross_entropy(logits, targets, batch.smoothing)  # [tokens]
+            if batch.weights is not None:
+                loss = loss * batch.weights[caption]
+            losses.append(loss.mean())
         return torch.stack(losses).mean()
+
+    @staticmethod
+    def cross_entropy(logits: Tensor, targets: Tensor, label_smoothing: float) -> Tensor:
+        return F.cross_entropy(logits, targets, reduction="none", label_smoothing=label_smoothing)
 
 
 def take(tensors: Tensors, rows: Tensor) -> Tensors:
     return {name: tensor.index_select(0, rows) for name, tensor in tensors.items()}
 
 
-class _CrossEntropy(torch.autograd.Function):
-    """`F.cross_entropy` for each token, with half the passes over the tokens x words table of scores."""
+def join_states(states: Sequence[Tensors]) -> Tensors:
+    """Several models' states, or memories, as the one flat dict that a search carries."""
+    return {f"{number} {name}": tensor for number, state in enumerate(states) for name, tensor in state.items()}
 
-    @staticmethod
-    def forward(ctx: Any, scores: Tensor, due: Tensor, smoothing: float) -> Tensor:
-        log_p = scores.log_softmax(1)
-        ctx.save_for_backward(log_p, due)
-        ctx.smoothing = smoothing
-        target = log_p.gather(1, due[:, None])[:, 0].float()
-        return -(target.lerp(log_p.sum(1).float() / log_p.shape[1], smoothing) if smoothing else target)
 
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
-        log_p, due = ctx.saved_tensors
-        p = log_p.exp_()
-        p[torch.arange(len(due), device=due.device), due] -= 1 - ctx.smoothing
-        return p.sub_(ctx.smoothing / p.shape[1]).mul_(gradient[:, None].to(p.dtype)), None, None
+def state_of(joined: Tensors, number: int) -> Tensors:
+    prefix = f"{number} "
+    return {name.removeprefix(prefix): tensor for name, tensor in joined.items() if name.startswith(prefix)}

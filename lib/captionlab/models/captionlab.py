@@ -10,24 +10,22 @@ from torch import Tensor, nn
 
 from captionlab.data.voices import VOICES
 from captionlab.models.captioner import Captioner, Tensors
-from captionlab.models.layers.dropout import Dropout
-from captionlab.models.layers.linear import Linear
-from captionlab.models.layers.objects import best_objects
+from captionlab.models.layers.geometry import GeometricLayer
 from captionlab.models.layers.packing import Groups, Tokens
-from captionlab.models.layers.regions import pool_regions
+from captionlab.models.layers.regions import best_objects, pool_regions
 from captionlab.models.layers.standardise import Standardise
 from captionlab.models.layers.transformer import Decoder
-from captionlab.papers.geometric.model import GeometricLayer
 
 
 class Captionlab(Captioner):
-    """`hidden_cells` and `hidden_words` augment the data: training hides that share of a photo and of a caption.
+    """`cell_dropout` and `word_dropout` augment the data: training hides that share of a photo and of a caption.
 
     `second` is the channels of a second encoder, whose summary is one more row. `objects` adds rows for that
     many detections, which first attend to one another by signed geometry.
     """
 
     controls = ("voice",)
+    output: nn.Linear
 
     def __init__(
         self,
@@ -38,46 +36,56 @@ class Captionlab(Captioner):
         inner: int = 768,
         layers: int = 3,
         dropout: float = 0.1,
-        hidden_cells: float = 0.0,
-        hidden_words: float = 0.0,
+        cell_dropout: float = 0.0,
+        word_dropout: float = 0.0,
         second: int = 0,
         objects: int = 0,
     ) -> None:
         super().__init__()
-        self.hidden_cells, self.hidden_words, self.objects = hidden_cells, hidden_words, objects
-        self.inputs = ("grid", "pooled", "voice", *["second"] * bool(second), *["boxes", "scores"] * bool(objects))
-        self.from_cell, self.from_photo = Linear(channels, width), Linear(channels, width)
-        self.from_second = nn.Sequential(Standardise(second), Linear(second, width)) if second else None
+        self.cell_dropout = cell_dropout
+        self.word_dropout = word_dropout
+        self.objects = objects
+        self.inputs = ("grid", "pooled", "voice")
+        if second:
+            self.inputs += ("second",)
+        if objects:
+            self.inputs += ("boxes", "scores")
+        self.from_cell = nn.Linear(channels, width)
+        self.from_photo = nn.Linear(channels, width)
+        self.from_second = nn.Sequential(Standardise(second), nn.Linear(second, width)) if second else None
         self.geometry = GeometricLayer(width, heads, inner, dropout, "signed") if objects else None
-        self.finish = nn.Sequential(nn.LayerNorm(width), Dropout(dropout))
+        self.finish = nn.Sequential(nn.LayerNorm(width), nn.Dropout(dropout))
         self.voices = nn.Embedding(len(VOICES), width)
         self.decoder = Decoder(0, width, heads, inner, layers, dropout, pre_norm=True, sources=1)
-        self.output = Linear(width, words)  # its rows are also the words' embeddings
+        self.output = nn.Linear(width, words)  # its rows are also the words' embeddings
 
     def encode(self, images: Tensors) -> Tensors:
-        grid, whole = images["grid"], [self.from_photo(_normalised(images["pooled"]))[:, None]]
+        grid = images["grid"]  # [images, cells, channels]
+        photo = self.from_photo(_normalised(images["pooled"]))  # [images, width]
+        extra_rows = [photo[:, None]]
         if self.from_second:
-            whole.append(self.from_second(images["second"])[:, None])
+            extra_rows.append(self.from_second(images["second"])[:, None])
         if self.geometry:
-            boxes, real = best_objects(images["boxes"], images["scores"], self.objects)
-            found = self.geometry(self.from_cell(_normalised(pool_regions(grid, boxes))), boxes, real)
-            whole.append(found * real[..., None])
-        if self.training and self.hidden_cells:
-            order = torch.rand(grid.shape[:2], device=grid.device).argsort(1)
-            rows = torch.arange(len(grid), device=grid.device)[:, None]
-            grid = grid[rows, order[:, round(self.hidden_cells * grid.shape[1]) :]]
-        memory = self.decoder.remember([self.finish(torch.cat([self.from_cell(_normalised(grid)), *whole], 1))])
-        return {**memory, "photo": whole[0][:, 0]}
+            boxes, mask = best_objects(images["boxes"], images["scores"], self.objects)
+            regions = self.from_cell(_normalised(pool_regions(grid, boxes)))  # [images, objects, width]
+            extra_rows.append(self.geometry(regions, boxes, mask) * mask[..., None])
+        if self.training and self.cell_dropout:
+            shuffled = torch.rand(grid.shape[:2], device=grid.device).argsort(1)
+            kept = shuffled[:, round(self.cell_dropout * grid.shape[1]) :]
+            grid = grid[torch.arange(len(grid), device=grid.device)[:, None], kept]
+        rows = torch.cat([self.from_cell(_normalised(grid)), *extra_rows], 1)  # [images, rows, width]
+        return {**self.decoder.remember([self.finish(rows)]), "photo": photo}
 
     def begin(self, memory: Tensors, captions: Groups, controls: Tensors) -> Tensors:
         return {"prompt": self.voices(controls["voice"].long()) + memory["photo"][captions.owner]}
 
     def forward(self, tokens: Tokens, memory: Tensors, state: Tensors) -> tuple[Tensor, Tensors]:
-        words = F.embedding(tokens.ids, self.output.weight) * self.output.in_features**0.5  # type: ignore[arg-type, operator]
-        if self.training and self.hidden_words:
-            words = words * (torch.rand(len(words), 1, device=words.device) >= self.hidden_words)
-        vectors, after = self.decoder(tokens, memory, state, words + state["prompt"].index_select(0, tokens.caption))
-        return vectors, {**after, "prompt": state["prompt"][: tokens.sizes[-1]]}
+        words = F.embedding(tokens.ids, self.output.weight) * self.output.in_features**0.5  # [tokens, width]
+        if self.training and self.word_dropout:
+            words = words * (torch.rand(len(words), 1, device=words.device) >= self.word_dropout)
+        words = words + state["prompt"].index_select(0, tokens.caption)
+        hidden, next_state = self.decoder(tokens, memory, state, words)
+        return hidden, {**next_state, "prompt": state["prompt"][: tokens.sizes[-1]]}
 
 
 def _normalised(features: Tensor) -> Tensor:

@@ -8,8 +8,6 @@ import torch
 from torch import Tensor, nn
 
 from captionlab.models.captioner import Tensors
-from captionlab.models.layers.dropout import Dropout
-from captionlab.models.layers.linear import Linear
 from captionlab.models.layers.packing import Groups, Tokens
 from captionlab.models.layers.recurrent import Recurrent, zeros
 from captionlab.models.layers.standardise import Standardise
@@ -21,11 +19,12 @@ class MRnn(Recurrent):
     def __init__(self, words: int, channels: int, width: int = 256, dropout: float = 0.5) -> None:
         super().__init__()
         self.width = width
-        self.embed = nn.Sequential(nn.Embedding(words, width // 2), Linear(width // 2, width), Dropout(dropout))
-        self.u_r = Linear(width, width)
-        self.v_w, self.v_r = Linear(width, 2 * width), Linear(width, 2 * width, bias=False)
-        self.v_i = nn.Sequential(Standardise(channels), Dropout(dropout), Linear(channels, 2 * width, bias=False))
-        self.output = nn.Sequential(Dropout(dropout), Linear(2 * width, words))
+        self.embed = nn.Sequential(nn.Embedding(words, width // 2), nn.Linear(width // 2, width), nn.Dropout(dropout))
+        self.u_r = nn.Linear(width, width)
+        self.v_w = nn.Linear(width, 2 * width)
+        self.v_r = nn.Linear(width, 2 * width, bias=False)
+        self.v_i = nn.Sequential(Standardise(channels), nn.Dropout(dropout), nn.Linear(channels, 2 * width, bias=False))
+        self.output = nn.Sequential(nn.Dropout(dropout), nn.Linear(2 * width, words))
 
     def encode(self, images: Tensors) -> Tensors:
         return {"image": self.v_i(images["pooled"])}
@@ -35,7 +34,7 @@ class MRnn(Recurrent):
 
     def read(self, tokens: Tokens, memory: Tensors) -> Tensor:
         w = self.embed(tokens.ids)
-        return torch.cat([w, self.v_w(w) + memory["image"].index_select(0, tokens.image)], 1)
+        return torch.cat([w, self.v_w(w) + tokens.of_image(memory["image"])], 1)
 
     def step(self, x: Tensor, memory: Tensors, captions: Groups, state: Tensors) -> tuple[Tensor, Tensors]:
         w, word_and_image = x.split([self.width, 2 * self.width], 1)

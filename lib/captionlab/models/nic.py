@@ -7,35 +7,47 @@ import torch
 from torch import Tensor, nn
 
 from captionlab.models.captioner import Tensors
-from captionlab.models.layers.dropout import Dropout
-from captionlab.models.layers.linear import Linear
 from captionlab.models.layers.packing import Groups, Tokens
 from captionlab.models.layers.recurrent import Recurrent, lstm
 from captionlab.models.layers.standardise import Standardise
 
 
 class Nic(Recurrent):
-    """With `blind` it is shown zeros for every image: the control that any captioner has to beat."""
+    """With `blind` it is shown zeros for every image: the control that any captioner has to beat.
+
+    `standardise` is for a frozen encoder's features. Turn it off when a trained layer makes them.
+    """
 
     inputs: tuple[str, ...] = ("pooled",)
 
-    def __init__(self, words: int, channels: int, width: int = 512, dropout: float = 0.5, blind: bool = False) -> None:
+    def __init__(
+        self,
+        words: int,
+        channels: int,
+        width: int = 512,
+        dropout: float = 0.5,
+        blind: bool = False,
+        standardise: bool = True,
+    ) -> None:
         super().__init__()
         self.blind = blind
         self.project = nn.Sequential(
-            Standardise(channels), Linear(channels, width), nn.LayerNorm(width), Dropout(dropout)
+            Standardise(channels) if standardise else nn.Identity(),
+            nn.Linear(channels, width),
+            nn.LayerNorm(width),
+            nn.Dropout(dropout),
         )
-        self.embed = nn.Sequential(nn.Embedding(words, width), Dropout(dropout))
-        self.from_input = Linear(width, 4 * width)
+        self.embed = nn.Sequential(nn.Embedding(words, width), nn.Dropout(dropout))
+        self.from_input = nn.Linear(width, 4 * width)
         self.from_input.bias.data.chunk(4)[1].fill_(2)  # an open forget gate, or the image fades at once
-        self.from_state = Linear(width, 4 * width, bias=False)
-        self.output = nn.Sequential(Dropout(dropout), Linear(width, words))
+        self.from_state = nn.Linear(width, 4 * width, bias=False)
+        self.output = nn.Sequential(nn.Dropout(dropout), nn.Linear(width, words))
 
     def encode(self, images: Tensors) -> Tensors:
         return {"image": self.project(torch.zeros_like(images["pooled"]) if self.blind else images["pooled"])}
 
     def start(self, memory: Tensors) -> Tensors:
-        h, c = lstm(self.from_input(memory["image"]), torch.zeros_like(memory["image"], dtype=torch.float32))
+        h, c = lstm(self.from_input(memory["image"]), torch.zeros_like(memory["image"]))
         return {"h": h, "c": c}
 
     def read(self, tokens: Tokens, memory: Tensors) -> Tensor:

@@ -8,9 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from captionlab.models.captioner import Tensors
-from captionlab.models.layers.dropout import Dropout
 from captionlab.models.layers.factored import Factored
-from captionlab.models.layers.linear import Linear
 from captionlab.models.layers.packing import Groups, Tokens
 from captionlab.models.layers.recurrent import Recurrent, lstm
 from captionlab.models.layers.standardise import Standardise
@@ -34,18 +32,19 @@ class Stylenet(Recurrent):
         super().__init__()
         self.squash = squash
         self.project = nn.Sequential(
-            Standardise(channels), Linear(channels, width), nn.LayerNorm(width), Dropout(dropout)
+            Standardise(channels), nn.Linear(channels, width), nn.LayerNorm(width), nn.Dropout(dropout)
         )
-        self.embed = nn.Sequential(nn.Embedding(words, width), Dropout(dropout))
-        self.from_input, self.from_state = Factored(width, width, factored), Linear(width, 4 * width)
+        self.embed = nn.Sequential(nn.Embedding(words, width), nn.Dropout(dropout))
+        self.from_input = Factored(width, width, factored)
+        self.from_state = nn.Linear(width, 4 * width)
         self.from_state.bias.data.chunk(4)[1].fill_(2)  # an open forget gate, or the image fades at once
-        self.output = nn.Sequential(Dropout(dropout), Linear(width, words))
+        self.output = nn.Sequential(nn.Dropout(dropout), nn.Linear(width, words))
 
     def encode(self, images: Tensors) -> Tensors:
         return {"image": self.project(images["pooled"])}
 
     def begin(self, memory: Tensors, captions: Groups, controls: Tensors) -> Tensors:
-        image, voice = memory["image"][captions.owner].float(), controls["voice"]
+        image, voice = memory["image"][captions.owner], controls["voice"]
         if self.training:
             image = image.where(voice[:, None] == 0, torch.randn_like(image))
         return {**self._cell(self.from_input(image, voice), torch.zeros_like(image)), "voice": voice}
@@ -57,9 +56,9 @@ class Stylenet(Recurrent):
         return self.from_input(self.embed(tokens.ids), memory["voice"][tokens.caption])
 
     def step(self, x: Tensor, memory: Tensors, captions: Groups, state: Tensors) -> tuple[Tensor, Tensors]:
-        after = self._cell(x + self.from_state(state["h"]), state["c"])
-        return after["h"], {**state, **after}
+        next_state = self._cell(x + self.from_state(state["h"]), state["c"])
+        return next_state["h"], {**state, **next_state}
 
     def _cell(self, gates: Tensor, c: Tensor) -> Tensors:
         h, c = lstm(gates, c)
-        return {"h": h if self.squash else gates.chunk(4, 1)[3].float().sigmoid() * c, "c": c}
+        return {"h": h if self.squash else gates.chunk(4, 1)[3].sigmoid() * c, "c": c}

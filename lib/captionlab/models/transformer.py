@@ -7,8 +7,6 @@ Each block is normalised on its way in.
 from torch import Tensor, nn
 
 from captionlab.models.captioner import Captioner, Tensors
-from captionlab.models.layers.dropout import Dropout
-from captionlab.models.layers.linear import Linear
 from captionlab.models.layers.packing import Tokens
 from captionlab.models.layers.transformer import Decoder, EncoderLayer
 
@@ -28,14 +26,14 @@ class Transformer(Captioner):
     ) -> None:
         super().__init__()
         self.encoder = nn.Sequential(
-            Linear(channels, width),
+            nn.Linear(channels, width),
             nn.ReLU(),
-            Dropout(dropout),
+            nn.Dropout(dropout),
             *(EncoderLayer(width, heads, 4 * width, dropout) for _ in range(encoder_layers)),
             nn.LayerNorm(width),
         )
         self.decoder = Decoder(words, width, heads, 4 * width, decoder_layers, dropout, pre_norm=True, sources=1)
-        self.output = Linear(width, words)
+        self.output = nn.Linear(width, words)
 
     def encode(self, images: Tensors) -> Tensors:
         return self.decoder.remember([self.encoder(images["grid"])])

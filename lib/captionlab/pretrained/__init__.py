@@ -3,14 +3,15 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from captionlab.discovery import paper_names
 from captionlab.errors import CaptionlabError, check_choice
 
 if TYPE_CHECKING:
     from captionlab.inference import Pipeline
 
 FOLDER = Path(__file__).parent
-NAMES = sorted(file.parent.name for file in FOLDER.glob("*/model.json"))
 DEFAULT = "captionlab"
+NAMES = sorted(name for name in (DEFAULT, *paper_names()) if (FOLDER / name / "model.json").is_file())
 
 
 def load(name_or_dir: str | Path = DEFAULT) -> Pipeline:

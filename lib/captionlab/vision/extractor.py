@@ -4,7 +4,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from itertools import pairwise
 from pathlib import Path
 from textwrap import shorten
@@ -26,6 +26,24 @@ VERSION = 2
 BATCH = 8
 """Photos in one pass. More is slower on a CPU, whose cache they outgrow."""
 
+CHUNK = 64
+"""Photos that are decoded or validated at once."""
+
+ROLES = {
+    "grid": "encoder",
+    "pooled": "encoder",
+    "second": "second",
+    "boxes": "detector",
+    "labels": "detector",
+    "scores": "detector",
+}
+"""Which of a model's backbones gives each of its inputs."""
+
+
+def output_of(name: str) -> str:
+    """What an extractor calls the array behind a model's input."""
+    return "pooled" if name == "second" else name
+
 
 @dataclass(frozen=True)
 class Extractor(ABC):
@@ -44,6 +62,7 @@ class Extractor(ABC):
         return load_image(photo, self.size, self.crop)
 
     @torch.inference_mode()
+    @hardware.minding_memory()
     def __call__(self, photos: Sequence[Source]) -> dict[str, np.ndarray]:
         batches = [
             self.extract(stack_pixels([self.load(photo) for photo in photos[first : first + BATCH]]))
@@ -53,10 +72,10 @@ class Extractor(ABC):
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker is sent the recipe, and reads the weights itself."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {one.name: getattr(self, one.name) for one in fields(self)}
 
     def settings(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self) if field.compare}
+        return {one.name: getattr(self, one.name) for one in fields(self) if one.compare}
 
     def recipe(self) -> dict[str, Any]:
         return {**self.settings(), "precision": str(hardware.precision()), "version": VERSION}
@@ -99,6 +118,14 @@ class Extractor(ABC):
                     f"{file}, a file of {self.title}, is damaged. "
                     f"Run `hf cache rm model/{repository}`, and it will be downloaded anew."
                 ) from error
+
+
+@dataclass(frozen=True)
+class TrainedExtractor(Extractor):
+    """One that was trained for a captioner, and travels in its folder. `weights` only tells it from others."""
+
+    tensors: dict[str, Tensor] = field(compare=False, repr=False)
+    outputs: ClassVar[tuple[str, ...]]
 
 
 def stack_pixels(pictures: Sequence[Image.Image]) -> Tensor:

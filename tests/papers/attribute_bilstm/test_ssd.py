@@ -60,7 +60,7 @@ def test_it_learns_to_find_two_patches_and_pools_them_to_attributes():
     found, truth = ([[part.tolist() for part in parts]] for parts in (found, TARGET))
     assert mean_average_precision(found, truth)["mAP at 0.5"] == pytest.approx(100)
 
-    extractor = AttributeExtractor("", "", 224, "none", 8, "3,5/6", "max", ("red", "green", "blue"), ssd.state_dict())
+    extractor = AttributeExtractor("", "", 224, ssd.state_dict(), "none", 8, "3,5/6", "max", ("red", "green", "blue"))
     assert (extractor.extract(pixels)["attributes"][0] > 0.5).tolist() == [True, False, True]
 
 

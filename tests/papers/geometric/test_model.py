@@ -4,8 +4,8 @@ import pytest
 import torch
 from torchvision.ops import nms
 
-from captionlab.models.layers.objects import best_objects
-from captionlab.papers.geometric.model import GeometricLayer, relative_geometry
+from captionlab.models.layers.geometry import GeometricLayer, relative_geometry
+from captionlab.models.layers.regions import best_objects
 
 
 def random_boxes(*shape):
@@ -41,18 +41,18 @@ def from_the_equations(layer, x, boxes):
 @torch.no_grad()
 def test_geometric_attention_is_equations_4_to_7_and_ignores_padding():
     layer, x, boxes = GeometricLayer(8, 2, 12, 0.0, "unsigned"), torch.randn(2, 4, 8), random_boxes(2, 4)
-    real = torch.arange(4) < torch.tensor([[4], [2]])
-    for fast, own, rows, where in zip(layer(x, boxes, real), real, x, boxes, strict=True):
+    mask = torch.arange(4) < torch.tensor([[4], [2]])
+    for fast, own, rows, where in zip(layer(x, boxes, mask), mask, x, boxes, strict=True):
         torch.testing.assert_close(fast[own], from_the_equations(layer, rows[own], where[own]), atol=1e-3, rtol=1e-3)
 
 
 @pytest.mark.parametrize("geometry", ["unsigned", "signed"])
 def test_shifting_and_scaling_all_boxes_changes_nothing(geometry):
     layer, x, boxes = GeometricLayer(8, 2, 12, 0.0, geometry), torch.randn(2, 4, 8), random_boxes(2, 4)
-    real = torch.ones(2, 4, dtype=torch.bool)
+    mask = torch.ones(2, 4, dtype=torch.bool)
     moved = boxes * torch.tensor([3, 0.5] * 2) + torch.tensor([0.2, -0.1] * 2)
-    torch.testing.assert_close(layer(x, moved, real), layer(x, boxes, real), atol=5e-3, rtol=0)
-    assert not torch.allclose(layer(x, random_boxes(2, 4), real), layer(x, boxes, real), atol=0.05)
+    torch.testing.assert_close(layer(x, moved, mask), layer(x, boxes, mask), atol=5e-3, rtol=0)
+    assert not torch.allclose(layer(x, random_boxes(2, 4), mask), layer(x, boxes, mask), atol=0.05)
 
 
 def test_only_the_signed_form_tells_left_from_right():
@@ -66,11 +66,11 @@ def test_only_the_signed_form_tells_left_from_right():
 def test_objects_are_filtered_as_torchvision_would():
     boxes = random_boxes(20, 3).repeat(1, 3, 1) + torch.rand(20, 9, 4) / 25  # near copies, so that some are dropped
     scores = torch.rand(20, 9) / 2
-    for kept, real, own, confidence in zip(*best_objects(boxes, scores, 4), boxes, scores, strict=True):
+    for kept, mask, own, confidence in zip(*best_objects(boxes, scores, 4), boxes, scores, strict=True):
         expected = [index for index in nms(own, confidence, 0.7).tolist() if confidence[index] >= 0.2][:4]
-        torch.testing.assert_close(kept[real], own[expected])
+        torch.testing.assert_close(kept[mask], own[expected])
 
 
 def test_an_image_without_detections_is_one_whole_object():
-    boxes, real = best_objects(random_boxes(1, 3), torch.full((1, 3), 0.1), 2)
-    assert boxes[real].tolist() == [[0, 0, 1, 1]]
+    boxes, mask = best_objects(random_boxes(1, 3), torch.full((1, 3), 0.1), 2)
+    assert boxes[mask].tolist() == [[0, 0, 1, 1]]

@@ -6,13 +6,14 @@ import numpy as np
 import pytest
 
 from captionlab.data.datasets.catalogue import load_dataset
+from captionlab.data.datasets.mixing import recaption
 from captionlab.data.graphs import MAX_NODES, WHOLE, Graph
 from captionlab.data.records import Caption, Phrase
 from captionlab.data.scenes import KINDS, scene
-from captionlab.data.voices import recaption
 from captionlab.errors import CaptionlabError
-from captionlab.papers.picfcs.grounding import automatic_graph, ground, label_names, prominent, sampled_graph
+from captionlab.papers.picfcs.grounding import automatic_graph, ground, label_names, sampled_graph
 from captionlab.papers.picfcs.parsing import caption_graph, naming_words, written_graph
+from captionlab.vision.detections import prominent
 
 A, B, C = (0.1, 0.1, 0.4, 0.9), (0.2, 0.0, 0.3, 0.2), (0.5, 0.5, 1.0, 1.0)
 

@@ -6,8 +6,8 @@ from zipfile import ZipFile
 
 from captionlab.data.datasets.downloads import Download
 from captionlab.data.datasets.flickr8k import load_flickr8k
+from captionlab.data.datasets.mixing import recaption, withhold
 from captionlab.data.records import Caption, Dataset
-from captionlab.data.voices import recaption, withhold
 from captionlab.errors import CaptionlabError
 
 ARCHIVE = Download(

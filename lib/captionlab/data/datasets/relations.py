@@ -1,4 +1,4 @@
-"""True spatial relations between two boxes, from SpatialSense, VRD or the drawn scenes."""
+"""True spatial relations between two boxes, from SpatialSense or VRD."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,7 +10,6 @@ import numpy as np
 from captionlab.data.datasets.downloads import Download
 from captionlab.data.datasets.links import follow
 from captionlab.data.records import Box, Phrase
-from captionlab.data.scenes import load_scenes, scene
 from captionlab.storage import read_json
 
 _ZENODO = "https://zenodo.org/api/records/8104370/files"
@@ -47,7 +46,7 @@ PREDICATES = [
 ]
 """SpatialSense's nine. Other sources' wordings are mapped to them."""
 
-_SYNONYMS = {
+SYNONYMS = {
     "left of": "to the left of",
     "on the left of": "to the left of",
     "right of": "to the right of",
@@ -103,17 +102,9 @@ def vrd(root: Path) -> Iterator[Relation]:
             extent = max((float(max(*one.subBox, *one.objBox)) for one in relations), default=0)
             for one in relations:
                 subject, predicate, thing = one.phrase
-                if (predicate := _SYNONYMS.get(predicate, predicate)) in PREDICATES:
+                if (predicate := SYNONYMS.get(predicate, predicate)) in PREDICATES:
                     first, second = (
                         Phrase(subject, _box(one.subBox, extent, extent)),
                         Phrase(thing, _box(one.objBox, extent, extent)),
                     )
                     yield Relation(image.filename, file, split, first, predicate, second)
-
-
-def drawn(folder: Path, photos: int) -> Iterator[Relation]:
-    for split, own in load_scenes(folder, photos).splits.items():
-        for photo in own:
-            for subject, predicate, thing in scene(int(photo.path.stem.split("_")[1])).relations:
-                first, second = (Phrase(shape.kind, (shape.box,)) for shape in (subject, thing))
-                yield Relation(photo.name, photo.path, split, first, _SYNONYMS.get(predicate, predicate), second)

@@ -1,7 +1,7 @@
 """The published data sets: what each is made of, and how it gets under the data root."""
 
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from zipfile import ZipFile
@@ -95,34 +95,16 @@ SOURCES = {
     "vrd": Source((Part("vrd", relations.VRD_ANNOTATIONS),), lambda root: _relations(relations.vrd(root))),
 }
 
-NEEDS = {
-    "flickr8k": ("flickr8k",),
-    "flickr8k_withheld": ("flickr8k",),
-    "flickr8k_arabic": ("flickr8k", "flickr8k_arabic"),
-    "flickr8k_arabic_withheld": ("flickr8k", "flickr8k_arabic"),
-    "flickr8k_entities": ("flickr8k", "flickr30k_entities"),
-    "flickr8k_styles": ("flickr8k", "flickr30k_entities", "flickrstyle"),
-    "flickr8k_voices": ("flickr8k", "flickr8k_arabic", "flickrstyle"),
-    "flickrstyle_romantic": ("flickr8k", "flickrstyle"),
-    "flickrstyle_humorous": ("flickr8k", "flickrstyle"),
-    "flickr30k": ("flickr30k",),
-    "coco": ("coco",),
-    "visual_genome": ("visual_genome",),
-    "reposition_spatialsense": ("spatialsense",),
-    "reposition_vrd": ("vrd",),
-}
-"""The sources that each data set of the catalogue is read from. A drawn one has none."""
 
-
-def missing(dataset_name: str, root: Path) -> list[tuple[str, int | None]]:
-    """The address and bytes of each download that a data set of the catalogue still needs. Nothing is written."""
-    absent = (download for folder, download, _ in _parts(dataset_name) if not download.is_at_hand(root / folder))
+def missing(names: Sequence[str], root: Path) -> list[tuple[str, int | None]]:
+    """The address and bytes of each download that these sources still need. Nothing is written."""
+    absent = (download for folder, download, _ in _parts(names) if not download.is_at_hand(root / folder))
     return list({download.url: download.size for download in absent}.items())
 
 
-def fetch(dataset_name: str, root: Path) -> None:
+def fetch(names: Sequence[str], root: Path) -> None:
     """Download what `missing` lists."""
-    for folder, download, _ in _parts(dataset_name):
+    for folder, download, _ in _parts(names):
         download.ensure(root / folder)
 
 
@@ -148,5 +130,5 @@ def obtain(name: str, root: Path, copy: Path | None = None) -> str:
     return f"{name}: {summary}, in {root / name}.{unused}"
 
 
-def _parts(dataset_name: str) -> Iterator[Part]:
-    return (part for source in NEEDS.get(dataset_name, ()) for part in SOURCES[source].parts)
+def _parts(names: Sequence[str]) -> Iterator[Part]:
+    return (part for source in names for part in SOURCES[source].parts)

@@ -1,1 +1,1 @@
-"""Parts that models share. Speed lives here, so that a model file can read like its paper."""
+"""Layers that several models share."""

@@ -4,7 +4,6 @@ import torch
 from torch import Tensor, nn
 
 from captionlab.data.voices import STYLES
-from captionlab.models.layers.linear import Linear
 
 
 class Factored(nn.Module):
@@ -15,7 +14,7 @@ class Factored(nn.Module):
 
     def __init__(self, inputs: int, width: int, factored: bool = True) -> None:
         super().__init__()
-        self.v = Linear(inputs, 4 * width)
+        self.v = nn.Linear(inputs, 4 * width)
         self.v.weight.data *= 3  # its inputs are small, and would at first be drowned by the state's
         identity = torch.eye(width).repeat(4, 1, 1)
         self.u = nn.Parameter(identity.clone()) if factored else None
@@ -24,12 +23,13 @@ class Factored(nn.Module):
         self.style_factors = nn.ParameterList(torch.zeros_like(identity) for _ in STYLES[1:] if factored)
 
     def forward(self, x: Tensor, style: Tensor) -> Tensor:
-        y = self.v(x)
+        v_x = self.v(x)  # [rows, 4 x width]
         if self.u is None or self.s is None:
-            return y
-        y = y.unflatten(1, (4, -1)).transpose(0, 1)  # [gates, rows, width]
-        styled = torch.bmm(y, self.s)
+            return v_x
+        v_x = v_x.unflatten(1, (4, -1)).transpose(0, 1)  # [gates, rows, width]
+        s_v_x = v_x @ self.s
         for number, factor in enumerate(self.style_factors, 1):
-            if (own := style == number).any():
-                styled = styled + torch.bmm(y, factor) * own[:, None]
-        return torch.bmm(styled, self.u).transpose(0, 1).flatten(1)
+            in_this_style = style == number
+            if in_this_style.any():
+                s_v_x = s_v_x + (v_x @ factor) * in_this_style[:, None]
+        return (s_v_x @ self.u).transpose(0, 1).flatten(1)  # [rows, 4 x width]

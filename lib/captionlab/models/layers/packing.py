@@ -32,6 +32,10 @@ class Groups:
     def first(self, rows: int) -> Groups:
         return Groups(self.owner[:rows], self.seat[:rows], self.shape)
 
+    def of_owner(self, groups: Tensor) -> Tensor:
+        """From [groups, ...] to [rows, ...]: each row gets a copy of its group's."""
+        return groups.index_select(0, self.owner)
+
     def spread(self, rows: Tensor, fill: float = 0) -> Tensor:
         """From [rows, ...] to [groups, seats, ...], with `fill` in the empty seats."""
         grid = rows.new_full((self.shape[0] * self.shape[1], *rows.shape[1:]), fill)
@@ -65,6 +69,10 @@ class Tokens:
         """[tokens] The image that each token describes."""
         return self.captions.owner[self.caption]
 
+    def of_image(self, rows: Tensor) -> Tensor:
+        """From [images, ...] to [tokens, ...]: each token gets its image's row."""
+        return rows.index_select(0, self.image)
+
     @cached_property
     def by_caption(self) -> Groups:
         return Groups(self.caption, self.caption * len(self.sizes) + self.step, (self.sizes[0], len(self.sizes)))
@@ -75,13 +83,15 @@ class Tokens:
 
 
 def pack(captions: Sequence[Sequence[int]], image: Tensor, images: int) -> tuple[Tokens, Tensor, Tensor]:
-    """Lay out captions for teacher forcing: the tokens read, the token due after each, and its caption."""
+    """Lay out captions for teacher forcing: the input tokens, the target after each, and each one's caption."""
     lengths = np.array([len(caption) + 1 for caption in captions])
     order = np.argsort(-lengths, kind="stable")
-    table = np.zeros((lengths.max() + 1, len(captions)), np.int64)  # [steps + 1, captions]
+    padded = np.zeros((lengths.max() + 1, len(captions)), np.int64)  # [steps + 1, captions]
     for column, index in enumerate(order):
-        table[: lengths[index] + 1, column] = [START, *captions[index], END]
-    real = np.arange(lengths.max())[:, None] < lengths[order]
-    read, due, ranked = (torch.from_numpy(part).to(image.device) for part in (table[:-1][real], table[1:][real], order))
-    tokens = Tokens(read, real.sum(1).tolist(), Groups.of(image[ranked], images))
-    return tokens, due, ranked[tokens.caption]
+        padded[: lengths[index] + 1, column] = [START, *captions[index], END]
+    mask = np.arange(lengths.max())[:, None] < lengths[order]  # [steps, captions]
+    inputs = torch.from_numpy(padded[:-1][mask]).to(image.device)
+    targets = torch.from_numpy(padded[1:][mask]).to(image.device)
+    longest_first = torch.from_numpy(order).to(image.device)
+    tokens = Tokens(inputs, mask.sum(1).tolist(), Groups.of(image[longest_first], images))
+    return tokens, targets, longest_first[tokens.caption]

@@ -8,7 +8,6 @@ import torch
 from torch import Tensor
 
 from captionlab.models.captioner import Captioner, Tensors
-from captionlab.models.layers.linear import looping
 from captionlab.models.layers.packing import Groups, Tokens
 
 
@@ -25,28 +24,30 @@ class Recurrent(Captioner):
 
     def forward(self, tokens: Tokens, memory: Tensors, state: Tensors) -> tuple[Tensor, Tensors]:
         outputs = []
-        with looping():
-            for x in self.read(tokens, memory).split(tokens.sizes):
-                if len(x) < tokens.sizes[0]:  # the shorter captions have ended
-                    state = {name: tensor[: len(x)] for name, tensor in state.items()}
-                output, state = self.step(x, memory, tokens.captions.first(len(x)), state)
-                outputs.append(output)
+        for x in self.read(tokens, memory).split(tokens.sizes):
+            if len(x) < tokens.sizes[0]:  # the shorter captions have ended
+                state = {name: tensor[: len(x)] for name, tensor in state.items()}
+            output, state = self.step(x, memory, tokens.captions.first(len(x)), state)
+            outputs.append(output)
         return torch.cat(outputs), state
 
 
 def lstm(gates: Tensor, c: Tensor) -> tuple[Tensor, Tensor]:
-    """The next h and c. `gates` is W x + U h + b, in `nn.LSTMCell`'s order."""
+    """The next h and c. `gates` is W x + U h + b, in `nn.LSTMCell`'s order. A state is always float32."""
     i, f, g, o = gates.float().chunk(4, -1)
-    c = torch.addcmul(f.sigmoid() * c, i.sigmoid(), g.tanh())
-    return o.sigmoid() * c.tanh(), c
+    c = f.sigmoid() * c + i.sigmoid() * g.tanh()
+    h = o.sigmoid() * c.tanh()
+    return h, c
 
 
 def gru(from_input: Tensor, from_state: Tensor, h: Tensor) -> Tensor:
     """The next h. The arguments are W x + b and U h + b', in `nn.GRUCell`'s order."""
     x_r, x_z, x_n = from_input.float().chunk(3, -1)
     h_r, h_z, h_n = from_state.float().chunk(3, -1)
-    candidate = torch.addcmul(x_n, (x_r + h_r).sigmoid(), h_n).tanh()
-    return candidate.lerp(h, (x_z + h_z).sigmoid())
+    reset = torch.sigmoid(x_r + h_r)
+    update = torch.sigmoid(x_z + h_z)
+    candidate = torch.tanh(x_n + reset * h_n)
+    return candidate + update * (h - candidate)
 
 
 def zeros(memory: Tensors, width: int, *names: str) -> Tensors:

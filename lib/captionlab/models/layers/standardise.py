@@ -23,10 +23,12 @@ class Standardise(nn.Module):
         self.register_buffer("mean", torch.zeros(channels))
         self.register_buffer("square", torch.ones(channels))
 
+    @torch.no_grad()
     def forward(self, x: Tensor) -> Tensor:
         x = x.abs().sqrt_().copysign_(x)
         if self.training and self.seen < _PHOTOS:
             self.seen += len(x)
             self.mean.lerp_(x.flatten(0, -2).mean(0), len(x) / self.seen)
             self.square.lerp_(x.flatten(0, -2).square().mean(0), len(x) / self.seen)
-        return x.sub_(self.mean).div_(2 * ((self.square - self.mean**2).mean() + 1e-4).sqrt())
+        variance = (self.square - self.mean**2).mean()
+        return x.sub_(self.mean).div_(2 * (variance + 1e-4).sqrt())

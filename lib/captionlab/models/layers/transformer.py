@@ -1,5 +1,6 @@
 """Transformer encoder and decoder stacks, with cached keys and values."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import torch
@@ -7,8 +8,6 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from captionlab.models.captioner import Tensors
-from captionlab.models.layers.dropout import Dropout
-from captionlab.models.layers.linear import Linear
 from captionlab.models.layers.packing import Groups, Tokens
 
 
@@ -24,7 +23,10 @@ class Attention(nn.Module):
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
         self.heads = heads
-        self.query, self.key, self.value, self.out = (Linear(width, width) for _ in range(4))
+        self.query = nn.Linear(width, width)
+        self.key = nn.Linear(width, width)
+        self.value = nn.Linear(width, width)
+        self.out = nn.Linear(width, width)
 
     def project(self, x: Tensor, groups: Groups | None = None) -> tuple[Tensor, Tensor]:
         """Keys and values, [groups, heads, length, width / heads]."""
@@ -39,9 +41,10 @@ class Attention(nn.Module):
         bias: Tensor | None = None,
     ) -> tuple[Tensor, Tensor]:
         """`x` is [groups, length, width], or [rows, width] with `groups` saying whose keys each row sees."""
-        scores = self._split(self.query(x), groups) @ keys.mT * keys.shape[-1] ** -0.5
+        queries = self._split(self.query(x), groups)  # [groups, heads, length, width / heads]
+        scores = queries @ keys.mT / math.sqrt(keys.shape[-1])  # [groups, heads, length, keys]
         weights = (scores if bias is None else scores + bias).softmax(-1)
-        mixed = (weights.to(values.dtype) @ values).transpose(1, 2).flatten(2)
+        mixed = (weights @ values).transpose(1, 2).flatten(2)  # [groups, length, width]
         return self.out(mixed if groups is None else groups.collect(mixed)), weights
 
     def _split(self, x: Tensor, groups: Groups | None) -> Tensor:
@@ -54,7 +57,9 @@ class Residual(nn.Module):
 
     def __init__(self, width: int, dropout: float, pre_norm: bool) -> None:
         super().__init__()
-        self.norm, self.drop, self.pre_norm = nn.LayerNorm(width), Dropout(dropout), pre_norm
+        self.norm = nn.LayerNorm(width)
+        self.drop = nn.Dropout(dropout)
+        self.pre_norm = pre_norm
 
     def enter(self, x: Tensor) -> Tensor:
         return self.norm(x) if self.pre_norm else x
@@ -69,7 +74,9 @@ class FeedForward(nn.Module):
         self, width: int, inner: int, dropout: float, pre_norm: bool, activation: Callable[[Tensor], Tensor]
     ) -> None:
         super().__init__()
-        self.widen, self.narrow, self.activation = Linear(width, inner), Linear(inner, width), activation
+        self.widen = nn.Linear(width, inner)
+        self.narrow = nn.Linear(inner, width)
+        self.activation = activation
         self.residual = Residual(width, dropout, pre_norm)
 
     def forward(self, x: Tensor) -> Tensor:
@@ -87,13 +94,16 @@ class EncoderLayer(nn.Module):
         activation: Callable[[Tensor], Tensor] = F.relu,
     ) -> None:
         super().__init__()
-        self.attention, self.residual = Attention(width, heads), Residual(width, dropout, pre_norm)
+        self.attention = Attention(width, heads)
+        self.residual = Residual(width, dropout, pre_norm)
         self.feed_forward = FeedForward(width, inner, dropout, pre_norm, activation)
 
     def forward(self, x: Tensor, bias: Tensor | None = None) -> Tensor:
         x = x.float()  # the residual stream stays in full precision
         y = self.residual.enter(x)
-        return self.feed_forward(self.residual(x, self.attention(y, *self.attention.project(y), bias=bias)[0]))
+        keys, values = self.attention.project(y)
+        attended, _ = self.attention(y, keys, values, bias=bias)
+        return self.feed_forward(self.residual(x, attended))
 
 
 class SelfAttentionBlock(nn.Module):
@@ -101,7 +111,8 @@ class SelfAttentionBlock(nn.Module):
 
     def __init__(self, width: int, heads: int, dropout: float, pre_norm: bool) -> None:
         super().__init__()
-        self.attention, self.residual = Attention(width, heads), Residual(width, dropout, pre_norm)
+        self.attention = Attention(width, heads)
+        self.residual = Residual(width, dropout, pre_norm)
 
     def forward(self, x: Tensor, tokens: Tokens, past: Sequence[Tensor]) -> tuple[Tensor, Tensor, Tensor]:
         y = self.residual.enter(x)
@@ -109,18 +120,20 @@ class SelfAttentionBlock(nn.Module):
         if past:
             keys, values = torch.cat([past[0], keys], 2), torch.cat([past[1], values], 2)
         new, known = len(tokens.sizes), keys.shape[2]
-        future = keys.new_full((new, known), -torch.inf).triu(known - new + 1) if new > 1 else None
-        return self.residual(x, self.attention(y, keys, values, tokens.by_caption, future)[0]), keys, values
+        causal_mask = keys.new_full((new, known), -torch.inf).triu(known - new + 1) if new > 1 else None
+        attended, _ = self.attention(y, keys, values, tokens.by_caption, causal_mask)
+        return self.residual(x, attended), keys, values
 
 
 class CrossAttentionBlock(nn.Module):
     def __init__(self, width: int, heads: int, dropout: float, pre_norm: bool) -> None:
         super().__init__()
-        self.attention, self.residual = Attention(width, heads), Residual(width, dropout, pre_norm)
+        self.attention = Attention(width, heads)
+        self.residual = Residual(width, dropout, pre_norm)
 
     def forward(self, x: Tensor, tokens: Tokens, keys: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
-        change, weights = self.attention(self.residual.enter(x), keys, values, tokens.by_image)
-        return self.residual(x, change), weights
+        attended, weights = self.attention(self.residual.enter(x), keys, values, tokens.by_image)
+        return self.residual(x, attended), weights
 
 
 class Decoder(nn.Module):
@@ -139,7 +152,8 @@ class Decoder(nn.Module):
     ) -> None:
         super().__init__()
         self.sources = sources
-        self.embedding, self.drop = nn.Embedding(words, width), Dropout(dropout)
+        self.embedding = nn.Embedding(words, width)
+        self.drop = nn.Dropout(dropout)
         nn.init.normal_(self.embedding.weight, std=width**-0.5)
         self.selves = nn.ModuleList(SelfAttentionBlock(width, heads, dropout, pre_norm) for _ in range(layers))
         self.crosses = nn.ModuleList(
@@ -163,18 +177,20 @@ class Decoder(nn.Module):
 
         `words` [tokens, width] is for a model that embeds its own, and builds this with no words.
         """
-        read, width = state["keys0"].shape[2] if "keys0" in state else 0, self.embedding.embedding_dim
-        places = sinusoids(read + torch.arange(len(tokens.sizes), device=tokens.ids.device), width)
+        width = self.embedding.embedding_dim
+        past_length = state["keys0"].shape[2] if "keys0" in state else 0
+        positions = sinusoids(past_length + torch.arange(len(tokens.sizes), device=tokens.ids.device), width)
         words = self.embedding(tokens.ids) * width**0.5 if words is None else words
-        x = self.drop(words + places[tokens.step])  # [tokens, width]
+        x = self.drop(words + positions[tokens.step])  # [tokens, width]
 
-        after, going = {}, tokens.sizes[-1]
+        next_state, longest = {}, tokens.sizes[-1]  # only the longest captions reach the last step
         for layer, feed_forward in enumerate(self.feed_forwards):
-            past = [state[f"keys{layer}"], state[f"values{layer}"]] if read else []
+            past = [state[f"keys{layer}"], state[f"values{layer}"]] if past_length else []
             x, keys, values = self.selves[layer](x, tokens, past)
-            after[f"keys{layer}"], after[f"values{layer}"] = keys[:going], values[:going]
+            next_state[f"keys{layer}"] = keys[:longest]
+            next_state[f"values{layer}"] = values[:longest]
             for index in range(layer * self.sources, (layer + 1) * self.sources):
                 x, weights = self.crosses[index](x, tokens, memory[f"keys{index}"], memory[f"values{index}"])
             x = feed_forward(x)
-        after["attention"] = tokens.by_image.collect(weights.detach().mean(1))[-going:]
-        return self.norm(x), after
+        next_state["attention"] = tokens.by_image.collect(weights.detach().mean(1))[-longest:]
+        return self.norm(x), next_state

@@ -10,10 +10,9 @@ from itertools import pairwise
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-from torchvision.models.detection._utils import BoxCoder, SSDMatcher
-from torchvision.ops import batched_nms, box_convert, box_iou
 
 from captionlab.errors import check_choice
+from captionlab.models.layers.geometry import centre_and_size
 from captionlab.vision.encoders import TimmEncoder
 from captionlab.vision.extractor import normalise
 
@@ -26,8 +25,6 @@ LAYOUTS = {"3/7": [3] * 7, "3,5/6": [3] + [5] * 6, "5/7": [5] * 7}
 
 Target = tuple[Tensor, Tensor]
 """A photo's boxes [objects, 4] and labels [objects]."""
-
-_CODER, _MATCHER = BoxCoder((10.0, 10.0, 5.0, 5.0)), SSDMatcher(0.5)
 
 
 def anchors(layout: str) -> tuple[Tensor, Tensor]:
@@ -42,7 +39,32 @@ def anchors(layout: str) -> tuple[Tensor, Tensor]:
         boxes.append(torch.cat(torch.broadcast_tensors(centres[:, None], sizes), 2).flatten(0, 1))
         used.append((torch.arange(len(RATIOS)) < ratios).repeat(side * side))
     places = torch.cat(used).nonzero()[:, 0]
-    return box_convert(torch.cat(boxes)[places], "cxcywh", "xyxy"), places
+    centres, sizes = torch.cat(boxes)[places].chunk(2, 1)
+    return torch.cat([centres - sizes / 2, centres + sizes / 2], 1), places
+
+
+def match_anchors(boxes: Tensor, anchors: Tensor) -> Tensor:
+    """[anchors] The box that each anchor overlaps by at least a half, or -1. Every box also takes its best anchor."""
+    from torchvision.ops import box_iou  # torchvision takes seconds to import
+
+    overlap = box_iou(boxes, anchors)  # [boxes, anchors]
+    best, match = overlap.max(0)
+    match[best < 0.5] = -1
+    match[overlap.argmax(1)] = torch.arange(len(boxes), device=boxes.device)
+    return match
+
+
+def to_offsets(boxes: Tensor, anchors: Tensor) -> Tensor:
+    """How to move and scale each anchor onto its box, in SSD's units."""
+    (centre, size), (anchor_centre, anchor_size) = centre_and_size(boxes), centre_and_size(anchors)
+    return torch.cat([10 * (centre - anchor_centre) / anchor_size, 5 * (size / anchor_size).log()], 1)
+
+
+def from_offsets(offsets: Tensor, anchors: Tensor) -> Tensor:
+    anchor_centre, anchor_size = centre_and_size(anchors)
+    centre = anchor_centre + offsets[:, :2] / 10 * anchor_size
+    size = anchor_size * (offsets[:, 2:] / 5).exp()
+    return torch.cat([centre - size / 2, centre + size / 2], 1)
 
 
 def _block(before: int, after: int, kernel: int, stride: int = 1) -> nn.Module:
@@ -86,12 +108,12 @@ class Head(nn.Module):
         """Smooth L1 plus cross-entropy, with three hard negatives for each matched anchor."""
         losses, matched = [], 0
         for cells, objectness, offsets, (boxes, labels) in zip(*self(stages), targets, strict=True):
-            match = _MATCHER(box_iou(boxes, self.anchors))
+            match = match_anchors(boxes, self.anchors)
             positive = (match >= 0).nonzero()[:, 0]
-            wanted = _CODER.encode_single(boxes[match[positive]], self.anchors[positive])
+            true_offsets = to_offsets(boxes[match[positive]], self.anchors[positive])
             negatives = objectness[match < 0]
             losses += [
-                F.smooth_l1_loss(offsets[positive], wanted, reduction="sum"),
+                F.smooth_l1_loss(offsets[positive], true_offsets, reduction="sum"),
                 F.cross_entropy(self.class_scores(cells, positive), labels[match[positive]], reduction="sum"),
                 F.softplus(-objectness[positive]).sum(),
                 F.softplus(negatives.topk(min(3 * len(positive), len(negatives))).values).sum(),
@@ -106,16 +128,18 @@ class Head(nn.Module):
 
     def detect(self, stages: Sequence[Tensor], keep: int = 100) -> list[tuple[Tensor, Tensor, Tensor]]:
         """Each photo's boxes, labels and scores after non-maximum suppression, the most confident first."""
-        found = []
+        from torchvision.ops import batched_nms
+
+        detected = []
         for cells, objectness, offsets in zip(*self(stages), strict=True):
             likely = objectness.topk(10 * keep).indices
             p = self.class_scores(cells, likely).softmax(1) * objectness[likely, None].sigmoid()
             scores, pair = p.flatten().topk(10 * keep)
             anchor, labels = likely[pair // p.shape[1]], pair % p.shape[1]
-            boxes = _CODER.decode_single(offsets[anchor], self.anchors[anchor]).clamp(0, 1)
+            boxes = from_offsets(offsets[anchor], self.anchors[anchor]).clamp(0, 1)
             kept = batched_nms(boxes, scores, labels, 0.45)[:keep]
-            found.append((boxes[kept], labels[kept], scores[kept]))
-        return found
+            detected.append((boxes[kept], labels[kept], scores[kept]))
+        return detected
 
 
 class Ssd(nn.Module):

@@ -8,13 +8,13 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 
-def mean_average_precision(found: Sequence[Sequence[list]], truth: Sequence[Sequence[list]]) -> dict[str, float]:
+def mean_average_precision(detected: Sequence[Sequence[list]], truth: Sequence[Sequence[list]]) -> dict[str, float]:
     """On the 0-100 scale, over the labels that occur in `truth`.
 
-    Each photo has boxes (left, top, right, bottom) and labels, and in `found` scores too.
+    Each photo has boxes (left, top, right, bottom) and labels, and in `detected` scores too.
     """
     with redirect_stdout(StringIO()):
-        evaluation = COCOeval(_as_coco(truth), _as_coco(found), "bbox")
+        evaluation = COCOeval(_as_coco(truth), _as_coco(detected), "bbox")
         evaluation.params.areaRng, evaluation.params.maxDets = evaluation.params.areaRng[:1], [100]
         evaluation.evaluate()
         evaluation.accumulate()

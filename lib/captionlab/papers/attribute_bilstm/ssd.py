@@ -1,6 +1,6 @@
 """A trained SSD as an extractor: it gives each photo's attribute vector, V_att."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,7 @@ from captionlab import hardware
 from captionlab.errors import check_choice
 from captionlab.papers.attribute_bilstm.detector import Ssd
 from captionlab.vision.encoders import ENCODERS, TimmEncoder
-from captionlab.vision.extractor import Extractor
+from captionlab.vision.extractor import TrainedExtractor
 
 POOLINGS = {  # equation 2, whose operator is not in our copy of the paper
     "max": lambda p: p.amax(0),
@@ -28,15 +28,14 @@ def frozen_backbone(name: str) -> TimmEncoder | None:
 
 
 @dataclass(frozen=True)
-class AttributeExtractor(Extractor):
-    """`weights` is a digest of `tensors`, the SSD's trained part, which travels in a model's folder."""
+class AttributeExtractor(TrainedExtractor):
+    outputs = ("attributes",)
 
     backbone: str
     width: int
     layout: str
     pooling: str
     labels: tuple[str, ...]
-    tensors: dict[str, Tensor] = field(compare=False, repr=False)
 
     @cached_property
     def network(self) -> Any:
@@ -48,8 +47,5 @@ class AttributeExtractor(Extractor):
         head, pool = self.network.head(self.layout), POOLINGS[self.pooling]
         with hardware.mixed_precision():
             cells, objectness, _ = head(self.network(pixels))
-            return {
-                "attributes": torch.stack(
-                    [pool(head.probabilities(*one)) for one in zip(cells, objectness, strict=True)]
-                )
-            }
+            v_att = [pool(head.probabilities(*photo)) for photo in zip(cells, objectness, strict=True)]  # equation 2
+            return {"attributes": torch.stack(v_att)}

@@ -12,8 +12,6 @@ from torch import Tensor, nn
 from captionlab.errors import check_choice
 from captionlab.models.captioner import Tensors
 from captionlab.models.layers.attention import AdditiveAttention
-from captionlab.models.layers.dropout import Dropout
-from captionlab.models.layers.linear import Linear
 from captionlab.models.layers.packing import Groups, Tokens
 from captionlab.models.layers.recurrent import Recurrent, gru, lstm, zeros
 from captionlab.models.layers.standardise import Standardise
@@ -27,12 +25,15 @@ def object_row(boxes: Tensor, labels: Tensor, scores: Tensor, length: int, impor
 
     Without `importance`, objects have six numbers and stay in the detector's order.
     """
-    x, y = ((boxes[..., :2] + boxes[..., 2:]) / 2).unbind(-1)
-    w, h = (boxes[..., 2:] - boxes[..., :2]).unbind(-1)
+    left, top, right, bottom = boxes.unbind(-1)  # each [images, objects]
+    x, y = (left + right) / 2, (top + bottom) / 2
+    w, h = right - left, bottom - top
     factor = scores * w * h  # equation 2
-    objects = torch.stack([x, y, w, h, labels, scores, factor], -1) * (scores >= THRESHOLD)[..., None]
+    objects = torch.stack([x, y, w, h, labels, scores, factor], -1)  # [images, objects, 7]
+    objects = objects * (scores >= THRESHOLD)[..., None]
     if importance:
-        objects = objects.take_along_dim(objects[..., 6:].argsort(dim=1, descending=True, stable=True), 1)
+        most_important_first = objects[..., 6:].argsort(dim=1, descending=True, stable=True)
+        objects = objects.take_along_dim(most_important_first, 1)
     else:
         objects = objects[..., :6]
     row = objects[:, : length // objects.shape[2]].flatten(1)  # whole objects only: 292 of them in 2048
@@ -60,18 +61,20 @@ class ObjectFeatures(Recurrent):
     ) -> None:
         super().__init__()
         check_choice("objects", objects, ["none", "plain", "importance"])
-        self.objects, self.forgetful, self.width = objects, forgetful, width
+        self.objects = objects
+        self.forgetful = forgetful
+        self.width = width
         self.inputs = ("grid",) if objects == "none" else ("grid", "boxes", "labels", "scores")
         self.standardise = Standardise(channels) if standardise else nn.Identity()
-        self.project = nn.Sequential(Linear(channels, embedding), nn.ReLU(), Dropout(dropout))
+        self.project = nn.Sequential(nn.Linear(channels, embedding), nn.ReLU(), nn.Dropout(dropout))
         self.attention = AdditiveAttention(embedding, width, attention)
-        self.embed = nn.Sequential(nn.Embedding(words, embedding), Dropout(dropout))
+        self.embed = nn.Sequential(nn.Embedding(words, embedding), nn.Dropout(dropout))
         gates = (4 if forgetful else 3) * width
-        self.from_word = Linear(embedding, gates)
-        self.from_context = Linear(embedding, gates, bias=False)
+        self.from_word = nn.Linear(embedding, gates)
+        self.from_context = nn.Linear(embedding, gates, bias=False)
         if not forgetful:
-            self.from_state = Linear(width, gates)
-        self.output = nn.Sequential(Dropout(dropout), Linear(width, width), Linear(width, words))
+            self.from_state = nn.Linear(width, gates)
+        self.output = nn.Sequential(nn.Dropout(dropout), nn.Linear(width, width), nn.Linear(width, words))
 
     def encode(self, images: Tensors) -> Tensors:
         rows = self.project(self.standardise(images["grid"]))  # [images, cells, embedding]
@@ -85,11 +88,14 @@ class ObjectFeatures(Recurrent):
         return zeros(memory, self.width, "h")
 
     def read(self, tokens: Tokens, memory: Tensors) -> Tensor:
-        return self.from_word(self.embed(tokens.ids))
+        return self.from_word(self.embed(tokens.ids))  # W_y E y_{t-1}
 
     def step(self, x: Tensor, memory: Tensors, captions: Groups, state: Tensors) -> tuple[Tensor, Tensors]:
-        h = state["h"]
-        z, alpha = self.attention(h, memory, captions)
-        x = x + self.from_context(z)  # W [z ; E y]
-        h = lstm(x, torch.zeros_like(h))[0] if self.forgetful else gru(x, self.from_state(h), h)
+        h = state["h"]  # [captions, width]
+        z, alpha = self.attention(h, memory, captions)  # [captions, embedding], [captions, rows]
+        from_input = x + self.from_context(z)  # W [z_t ; E y_{t-1}]
+        if self.forgetful:
+            h, _ = lstm(from_input, torch.zeros_like(h))
+        else:
+            h = gru(from_input, self.from_state(h), h)
         return h, {"h": h, "attention": alpha}

@@ -10,13 +10,18 @@ from captionlab.data.graphs import ATTRIBUTE, RELATION
 def edges(graph: Tensor) -> Tensor:
     """[graphs, 6, target, source] Object to attribute, subject to relation, relation to object, and their reverses."""
     role, nodes = graph[..., 0, None], graph.shape[1]
-    before, after = (F.one_hot(graph[..., column].long(), nodes).float() for column in (2, 3))
-    ahead = torch.stack([before * (role == ATTRIBUTE), before * (role == RELATION), (after * (role == RELATION)).mT], 1)
-    return torch.cat([ahead, ahead.mT], 1)
+    before = F.one_hot(graph[..., 2].long(), nodes).float()  # an attribute's object, or a relation's subject
+    after = F.one_hot(graph[..., 3].long(), nodes).float()  # a relation's object
+    to_attribute = before * (role == ATTRIBUTE)
+    to_relation = before * (role == RELATION)
+    to_object = (after * (role == RELATION)).mT
+    forward = torch.stack([to_attribute, to_relation, to_object], 1)
+    return torch.cat([forward, forward.mT], 1)
 
 
-def flow_matrix(six: Tensor) -> Tensor:
+def flow_matrix(adjacency: Tensor) -> Tensor:
     """[graphs, target, source] Where attention can go in one step. Each column sums to 1, so that none is lost."""
-    ways = six[:, :4].sum(1)  # along the edges, and back from an attribute to its object
-    ways = ways + torch.diag_embed((ways.sum(1) == 0).float())
-    return ways / ways.sum(1, keepdim=True)
+    moves = adjacency[:, :4].sum(1)  # along the edges, and back from an attribute to its object
+    dead_ends = moves.sum(1) == 0
+    moves = moves + torch.diag_embed(dead_ends.float())
+    return moves / moves.sum(1, keepdim=True)

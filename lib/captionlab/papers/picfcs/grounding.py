@@ -6,38 +6,26 @@ from dataclasses import replace
 from itertools import pairwise
 from random import Random
 
-import numpy as np
-
+from captionlab.data.datasets.mixing import recaption
 from captionlab.data.graphs import WHOLE, Graph, enclosing
 from captionlab.data.records import Box, Caption, Dataset, Photo, Phrase
 from captionlab.data.text.tokens import spelled_words
-from captionlab.data.voices import recaption
 from captionlab.papers.picfcs.parsing import find_phrases
-
-Detections = list[tuple[int, Box]]
-"""A photo's objects, each a label and a box, the most prominent first."""
+from captionlab.vision.detections import Detections
 
 _LOWER_HALF: Box = (0.0, 0.5, 1.0, 1.0)
 _GROUND: Box = (0.0, 0.7, 1.0, 1.0)
 _BACKGROUND: Box = (0.0, 0.0, 1.0, 0.3)
 
 
-def prominent(boxes: np.ndarray, labels: np.ndarray, scores: np.ndarray, threshold: float = 0.6) -> Detections:
-    """One photo's confident detections, by confidence times area."""
-    extents = (boxes[:, 2:] - boxes[:, :2]).astype(float)
-    kept = np.flatnonzero((scores >= threshold) & (extents > 0).all(1))
-    ranked = kept[np.argsort(-scores[kept] * extents[kept].prod(1), kind="stable")]
-    return [(int(labels[index]), tuple(boxes[index].tolist())) for index in ranked]
-
-
-def automatic_graph(found: Detections, objects: int = 1, attributes: int = 1, scene: bool = True) -> Graph:
+def automatic_graph(detected: Detections, objects: int = 1, attributes: int = 1, scene: bool = True) -> Graph:
     """The most prominent objects in a chain of relations.
 
     `scene` is for real photos. Others of the first object's kind and of like size join it, as in "two dogs", and
     it is also related to its setting, for which the lower half of the photo stands.
     """
-    found = _grouped(found) if scene and found else found
-    boxes = {f"object {rank + 1}": box for rank, (_, box) in enumerate(found[:objects])} or {"object 1": WHOLE}
+    detected = _grouped(detected) if scene and detected else detected
+    boxes = {f"object {rank + 1}": box for rank, (_, box) in enumerate(detected[:objects])} or {"object 1": WHOLE}
     relations, described = list(pairwise(boxes)), dict.fromkeys(boxes, attributes)
     if scene:
         boxes["setting"] = _LOWER_HALF
@@ -45,24 +33,24 @@ def automatic_graph(found: Detections, objects: int = 1, attributes: int = 1, sc
     return Graph(boxes, described, relations)
 
 
-def _grouped(found: Detections) -> Detections:
-    kind, first = found[0]
-    alike = [box for label, box in found if label == kind and _area(box) > 0.35 * _area(first)]
-    return [(kind, enclosing(alike)), *((label, box) for label, box in found if box not in alike)]
+def _grouped(detected: Detections) -> Detections:
+    kind, first = detected[0]
+    alike = [box for label, box in detected if label == kind and _area(box) > 0.35 * _area(first)]
+    return [(kind, enclosing(alike)), *((label, box) for label, box in detected if box not in alike)]
 
 
 def _area(box: Box) -> float:
     return (box[2] - box[0]) * (box[3] - box[1])
 
 
-def sampled_graph(found: Detections, rng: Random, scene: bool = True) -> Graph:
+def sampled_graph(detected: Detections, rng: Random, scene: bool = True) -> Graph:
     """One to three objects in a random order, with up to two attributes each.
 
     With `scene`, the ground, the background and the whole photo can be chosen too, though never first.
     """
-    detected = [box for _, box in found[:4]] or [WHOLE]
-    first = detected.pop(rng.randrange(len(detected)))
-    others = [*detected, *([WHOLE, _GROUND, _BACKGROUND] if scene else [])]
+    largest = [box for _, box in detected[:4]] or [WHOLE]
+    first = largest.pop(rng.randrange(len(largest)))
+    others = [*largest, *([WHOLE, _GROUND, _BACKGROUND] if scene else [])]
     chosen = [first, *rng.sample(others, min(len(others), rng.choice((0, 1, 1, 2))))]
     boxes = {f"object {rank + 1}": box for rank, box in enumerate(chosen)}
     return Graph(boxes, {name: rng.choice((0, 0, 1, 2)) for name in boxes}, list(pairwise(boxes)))
@@ -78,8 +66,8 @@ def label_names(captions: Sequence[Sequence[str]], labels: Sequence[set[int]]) -
     sets = [set(words) for words in captions]
     uses = Counter(word for words in sets for word in words)
     by_label = defaultdict(list)
-    for words, own in zip(sets, labels, strict=True):
-        for label in own:
+    for words, in_photo in zip(sets, labels, strict=True):
+        for label in in_photo:
             by_label[label].append(words)
     offers = []
     for label, left in by_label.items():
@@ -104,15 +92,15 @@ def ground(data: Dataset, detections: Sequence[Detections]) -> Dataset:
 
     Where people have boxed the photo's other captions, a caption takes their boxes for the words that it shares.
     """
-    found = {photo.name: own for photo, own in zip(data.photos, detections, strict=True)}
+    detected = {photo.name: objects for photo, objects in zip(data.photos, detections, strict=True)}
     examples = [(text, photo.name) for photo in data.train for text in photo.references]
     names = label_names(
         [spelled_words(text, data.language) for text, _ in examples],
-        [{label for label, _ in found[name]} for _, name in examples],
+        [{label for label, _ in detected[name]} for _, name in examples],
     )
 
-    def grounded(caption: Caption, own: Detections) -> Caption:
-        phrases, unused = [], list(own)
+    def grounded(caption: Caption, objects: Detections) -> Caption:
+        phrases, unused = [], list(objects)
         for words in find_phrases(spelled_words(caption.text, data.language), names):
             match = next((one for one in unused if one[0] == names[words[-1]]), None)
             unused = [one for one in unused if one is not match]
@@ -123,7 +111,11 @@ def ground(data: Dataset, detections: Sequence[Detections]) -> Dataset:
         marked = (phrase for caption in photo.captions for phrase in caption.phrases)
         boxed = {word: phrase.boxes for phrase in marked for word in spelled_words(phrase.text, data.language)[-1:]}
         return [
-            one if one.phrases else _borrowing(one, boxed, data.language) if boxed else grounded(one, found[photo.name])
+            one
+            if one.phrases
+            else _borrowing(one, boxed, data.language)
+            if boxed
+            else grounded(one, detected[photo.name])
             for one in photo.captions
         ]
 

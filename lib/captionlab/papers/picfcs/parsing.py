@@ -3,10 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Container, Iterable, Sequence
-from dataclasses import replace
 
 from captionlab.data.graphs import WHOLE, Graph, enclosing
-from captionlab.data.records import Box, Caption, Dataset, Photo, Phrase
+from captionlab.data.records import Box, Caption, Photo, Phrase
 from captionlab.data.text.tokens import spelled_words
 
 TRAINING_NODES = 10
@@ -47,20 +46,22 @@ def caption_graph(caption: Caption, language: str = "en", nodes: int = TRAINING_
     objects: dict[str, Box] = {}
     attributes, relations = {}, []
     for phrase in caption.phrases:
-        own = spelled_words(phrase.text, language)
-        start = next((at for at in range(position, len(words)) if words[at : at + len(own)] == own), None)
-        if start is None or not own:
+        phrase_words = spelled_words(phrase.text, language)
+        start = next(
+            (at for at in range(position, len(words)) if words[at : at + len(phrase_words)] == phrase_words), None
+        )
+        if start is None or not phrase_words:
             continue
         between = [word for word in words[position:start] if word not in _JOINERS] if objects else []
-        count = min(3, sum(word not in _OPENERS and word not in _JOINERS for word in own[:-1]))
+        count = min(3, sum(word not in _OPENERS and word not in _JOINERS for word in phrase_words[:-1]))
         if (nodes := nodes - 1 - count - bool(between)) < 0:
             break
-        name = own[-1] if own[-1] not in objects else f"{own[-1]} {len(objects) + 1}"
+        name = phrase_words[-1] if phrase_words[-1] not in objects else f"{phrase_words[-1]} {len(objects) + 1}"
         if between:
             relations.append((list(objects)[0 if _VERB.fullmatch(between[0]) else -1], name))
         left, top, right, bottom = box = enclosing(phrase.boxes)
         objects[name], attributes[name] = box if left < right and top < bottom else WHOLE, count
-        position = start + len(own)
+        position = start + len(phrase_words)
     return Graph(objects or {"photo": WHOLE}, attributes, relations)
 
 
@@ -68,11 +69,3 @@ def written_graph(text: str, names: Container[str], language: str = "en") -> Gra
     """The graph of a caption that has no phrases marked, such as a model's. It tells what was said, not where."""
     phrases = find_phrases(spelled_words(text, language), names)
     return caption_graph(Caption(text, tuple(Phrase(" ".join(words), ()) for words in phrases)), language, nodes=50)
-
-
-def with_reference_graphs(data: Dataset) -> Dataset:
-    """An oracle setting: each validation and test photo keeps its first caption, and is given that caption's graph."""
-    val, test = (
-        tuple(replace(one, captions=one.captions[:1], oracle=True) for one in split) for split in (data.val, data.test)
-    )
-    return replace(data, name=f"{data.name}_oracle", val=val, test=test)

@@ -9,7 +9,11 @@ from matplotlib.figure import Figure
 
 from captionlab.data.graphs import ATTRIBUTE, OBJECT, RELATION, Graph
 from captionlab.data.images import Source
+from captionlab.inference import Pipeline
+from captionlab.models.captioner import Tensors
+from captionlab.papers.picfcs.grounding import automatic_graph
 from captionlab.report.pictures import draw_boxes, draw_photo
+from captionlab.vision.detections import detections
 
 _FILLS = {OBJECT: "#f5c9a8", ATTRIBUTE: "#cfe5f5", RELATION: "#c9e8cf"}
 
@@ -58,3 +62,11 @@ def graph_picture(
         axes.set_yticks(range(len(graph.nodes)), graph.nodes)
         figure.colorbar(cells, ax=axes, label="attention")
     return figure
+
+
+def attention_figure(
+    model: Pipeline, photo: Source, images: Tensors, words: list[str], weights: list[list[float]]
+) -> Figure:
+    """The attention on the photo's automatic graph."""
+    [objects] = detections(images)
+    return graph_picture(photo, automatic_graph(objects, **model.decoding.graph or {}), words, weights)

@@ -9,12 +9,12 @@ from captionlab.data.graphs import MAX_NODES, WHOLE, Graph
 from captionlab.data.images import Source
 from captionlab.data.records import Box
 from captionlab.data.voices import STYLES
-from captionlab.engine.given import detections
 from captionlab.errors import CaptionlabError
 from captionlab.inference import Pipeline
 from captionlab.papers.picfcs.pictures import graph_picture
 from captionlab.report.pictures import draw_boxes
 from captionlab.report.widgets import PhotoWidget, as_html, as_widget
+from captionlab.vision.detections import detections
 
 
 class GraphWidget(PhotoWidget):

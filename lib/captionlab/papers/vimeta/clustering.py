@@ -16,7 +16,7 @@ VERSION = 2
 
 
 @dataclass(frozen=True)
-class Concepts:
+class Clustering:
     count: int = 28  # the most that are kept; the nearest clusters are merged down to it
     method: str = "hdbscan"  # after UMAP, as in the paper; or "kmeans" after PCA, which needs no BERTopic
     min_size: int = 30  # photos in a cluster, lowered if that gives too few clusters
@@ -28,35 +28,39 @@ class Concepts:
 
 
 @dataclass(frozen=True)
-class Found:
+class Clusters:
     centres: np.ndarray  # [concepts, channels] the mean embedding of each one's photos, the largest concept first
     names: list[list[str]]  # the five words that mark each one's captions, by c-TF-IDF
     members: np.ndarray  # [photos] each photo's concept, or -1 for an outlier
 
 
-def find_concepts(embeddings: np.ndarray, captions: Sequence[Sequence[str]], how: Concepts) -> Found:
+def check_enough_photos(count: int) -> None:
+    if count < 10:
+        raise CaptionlabError(f"Finding concepts takes at least 10 different training photos, not {count}.")
+
+
+def find_concepts(embeddings: np.ndarray, captions: Sequence[Sequence[str]], settings: Clustering) -> Clusters:
     """Cluster photos by `embeddings` alone. Each photo's caption words only name the clusters."""
     distinct = len(np.unique(embeddings, axis=0))
-    if distinct < 10:
-        raise CaptionlabError(f"Finding concepts takes at least 10 different training photos, not {distinct}.")
+    check_enough_photos(distinct)
     documents = [" ".join(words) for words in captions]
     order = sorted(range(len(documents)), key=lambda row: (embeddings[row].tobytes(), documents[row]))
     ordered = embeddings[order].astype(np.float32)  # UMAP and k-means depend on the order of their input
-    cluster = _kmeans if how.method == "kmeans" else _bertopic
-    members, names = cluster(ordered, [documents[row] for row in order], how, distinct)
+    cluster = _kmeans if settings.method == "kmeans" else _bertopic
+    members, names = cluster(ordered, [documents[row] for row in order], settings, distinct)
     centres = np.stack([ordered[members == concept].mean(0) for concept in range(len(names))])
-    return Found(centres, names, members[np.argsort(order)])
+    return Clusters(centres, names, members[np.argsort(order)])
 
 
 def _bertopic(
-    embeddings: np.ndarray, documents: list[str], how: Concepts, photos: int
+    embeddings: np.ndarray, documents: list[str], settings: Clustering, photos: int
 ) -> tuple[np.ndarray, list[list[str]]]:
     """Each photo's concept and each concept's name, as the paper finds them."""
     require("Finding concepts with hdbscan", "bertopic")
     from bertopic import BERTopic
     from bertopic.vectorizers import ClassTfidfTransformer
 
-    reducer, clusterer = _steps(how, photos)
+    reducer, clusterer = _steps(settings, photos)
     model = BERTopic(
         language="multilingual",  # or it would drop every letter that is not English
         embedding_model=None,
@@ -70,17 +74,17 @@ def _bertopic(
     clusters = set(model.topics_) - {-1}
     if len(clusters) < 2:
         raise CaptionlabError("These photos form no clusters. Set the concepts' method to kmeans, or add photos.")
-    if len(clusters) > how.count:
-        model.reduce_topics(documents, how.count + (-1 in model.topics_))  # it counts the outliers as a topic
+    if len(clusters) > settings.count:
+        model.reduce_topics(documents, settings.count + (-1 in model.topics_))  # it counts the outliers as a topic
     names = [[word for word, _ in model.get_topic(topic)[:5] if word] for topic in range(max(model.topics_) + 1)]
     return np.array(model.topics_), names
 
 
 def _kmeans(
-    embeddings: np.ndarray, documents: list[str], how: Concepts, photos: int
+    embeddings: np.ndarray, documents: list[str], settings: Clustering, photos: int
 ) -> tuple[np.ndarray, list[list[str]]]:
     """What `_bertopic` gives with PCA and k-means for its steps, from scikit-learn alone."""
-    reducer, clusterer = _steps(how, photos)
+    reducer, clusterer = _steps(settings, photos)
     labels = clusterer.fit_predict(reducer.fit(embeddings).transform(embeddings))
     by_size = [label for label, _ in Counter(labels).most_common()]
     members = np.array([by_size.index(label) for label in labels])
@@ -102,29 +106,29 @@ def _word_counter() -> Any:
     return CountVectorizer(token_pattern=r"\S+")
 
 
-def _steps(how: Concepts, photos: int) -> tuple[Any, Any]:
-    if how.method == "kmeans":
+def _steps(settings: Clustering, photos: int) -> tuple[Any, Any]:
+    if settings.method == "kmeans":
         from sklearn.cluster import KMeans
         from sklearn.decomposition import PCA
 
-        return PCA(0.9, svd_solver="full"), KMeans(min(how.count, photos // 5), n_init=3, random_state=0)
+        return PCA(0.9, svd_solver="full"), KMeans(min(settings.count, photos // 5), n_init=3, random_state=0)
     from umap import UMAP
 
     reducer = UMAP(n_neighbors=min(15, photos - 1), n_components=5, min_dist=0, metric="cosine", random_state=0)
-    return reducer, _ShrinkingHdbscan(how)
+    return reducer, _ShrinkingHdbscan(settings)
 
 
 class _ShrinkingHdbscan:
     """HDBSCAN takes no count. This lowers its least cluster size until there are enough clusters."""
 
-    def __init__(self, how: Concepts) -> None:
-        self.how = how
+    def __init__(self, settings: Clustering) -> None:
+        self.settings = settings
 
     def fit(self, points: np.ndarray, y: None = None) -> _ShrinkingHdbscan:
         from sklearn.cluster import HDBSCAN
 
-        for size in range(min(self.how.min_size, len(points) // 2), 3, -1):
+        for size in range(min(self.settings.min_size, len(points) // 2), 3, -1):
             self.labels_ = HDBSCAN(size, copy=True).fit_predict(points)
-            if self.labels_.max() + 1 >= self.how.count:
+            if self.labels_.max() + 1 >= self.settings.count:
                 break
         return self

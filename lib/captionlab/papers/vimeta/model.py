@@ -13,16 +13,15 @@ from torch import Tensor, nn
 
 from captionlab.errors import CaptionlabError, check_choice
 from captionlab.models.captioner import Captioner, Tensors
-from captionlab.models.layers.dropout import Dropout
-from captionlab.models.layers.linear import Linear
 from captionlab.models.layers.packing import Tokens
 from captionlab.models.layers.transformer import Decoder, EncoderLayer
 
 
 def concept_vector(embeddings: Tensor, centres: Tensor, temperature: float) -> Tensor:
     """[images, concepts] c_k = softmax_k(cos(e, mu_k) / tau). The paper does not say how c is made."""
-    with torch.autocast(embeddings.device.type, enabled=False):
-        return (F.normalize(embeddings.float()) @ F.normalize(centres).T / temperature).softmax(1)
+    with torch.autocast(embeddings.device.type, enabled=False):  # a small tau would magnify bfloat16's rounding
+        cosines = F.normalize(embeddings.float()) @ F.normalize(centres).T
+        return (cosines / temperature).softmax(1)
 
 
 class ConceptVector(nn.Module):
@@ -37,8 +36,9 @@ class ConceptVector(nn.Module):
     def __init__(self, centres: Tensor, temperature: float, width: int, shuffled: bool = False) -> None:
         super().__init__()
         self.register_buffer("centres", centres, persistent=False)
-        self.temperature, self.shuffled = temperature, shuffled
-        self.project = Linear(len(centres), width)
+        self.temperature = temperature
+        self.shuffled = shuffled
+        self.project = nn.Linear(len(centres), width)
 
     def vector(self, embeddings: Tensor) -> Tensor:
         c = concept_vector(embeddings, self.centres, self.temperature)
@@ -63,7 +63,8 @@ class ImageTokens(nn.Module):
 
     def __init__(self, reads: str, channels: int, width: int) -> None:
         super().__init__()
-        self.reads, self.project = reads, Linear(channels, width)
+        self.reads = reads
+        self.project = nn.Linear(channels, width)
 
     def forward(self, features: Tensor) -> Tensor:
         return self.project(features if features.ndim == 3 else features[:, None])  # [images, tokens, width]
@@ -98,17 +99,16 @@ class Vimeta(Captioner):
             tokens = _tokens(name, channels, centres, temperature, width)
             activation = F.gelu if vit_style else F.relu
             stack = (EncoderLayer(width, heads, inner, dropout, vit_style, activation) for _ in range(layers))
-            last = nn.LayerNorm(width) if vit_style else nn.Identity()
-            self.encoders.append(nn.Sequential(tokens, Dropout(dropout), *stack, last))
+            final_norm = nn.LayerNorm(width) if vit_style else nn.Identity()
+            self.encoders.append(nn.Sequential(tokens, nn.Dropout(dropout), *stack, final_norm))
             self.reads.append(tokens.reads)
         self.inputs = tuple(dict.fromkeys(self.reads))
         self.decoder = Decoder(words, width, heads, inner, layers, dropout, pre_norm=False, sources=len(encoders))
-        self.output = Linear(width, words)
+        self.output = nn.Linear(width, words)
 
     def encode(self, images: Tensors) -> Tensors:
-        return self.decoder.remember(
-            [encoder(images[name]) for encoder, name in zip(self.encoders, self.reads, strict=True)]
-        )
+        encoded = [encoder(images[name]) for encoder, name in zip(self.encoders, self.reads, strict=True)]
+        return self.decoder.remember(encoded)  # M_1 and M_2, each [images, tokens, width]
 
     def start(self, memory: Tensors) -> Tensors:
         return {}

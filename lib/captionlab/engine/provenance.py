@@ -7,7 +7,7 @@ from typing import Any
 from torch import nn
 
 from captionlab import hardware
-from captionlab.engine.train import Curve
+from captionlab.engine.checkpoint import Curve
 from captionlab.paths import PROJECT
 
 
