@@ -8,7 +8,7 @@ import sys
 
 import pandas as pd
 
-from captionlab.data.samples import open_photos
+from captionlab.data.samples import OPEN_PHOTOS, open_photos
 from captionlab.data.voices import STYLES, language_of
 from captionlab.experiments import runs
 from captionlab.experiments.features import caption_split
@@ -53,14 +53,6 @@ Here it is on five of scikit-image's photos, which were fixed before training. E
 
 {examples}"""
 
-SUBJECTS = [
-    "an astronaut's portrait",
-    "a man with a camera on a tripod",
-    "a cat's face",
-    "a cup of coffee",
-    "a rocket on its pad",
-]
-
 
 def ship(name: str, card_only: bool) -> None:
     lab, folder = Lab("flickr8k", paper_of_model(name)), FOLDER / name
@@ -73,7 +65,7 @@ def ship(name: str, card_only: bool) -> None:
         record = runs.perform(lab.scored(run, "factual"))
         lab.trained(run).save(folder, half=True)
 
-    shipped, rows, examples = Pipeline.open(folder), [], {"the photo shows": SUBJECTS}
+    shipped, rows, examples = Pipeline.open(folder), [], {"the photo shows": list(OPEN_PHOTOS.values())}
     for voice in shipped.voices:
         data, model = runs.scored_dataset(lab.scored(run, voice)), shipped.in_voice(voice)
         captions, references = caption_split(model, data.test), {one.name: one.references for one in data.test}

@@ -5,8 +5,15 @@ from pathlib import Path
 
 from captionlab.optional import require
 
+OPEN_PHOTOS = {  # each file, and what it shows
+    "astronaut.png": "an astronaut's portrait",
+    "camera.png": "a man with a camera on a tripod",
+    "chelsea.png": "a cat's face",
+    "coffee.png": "a cup of coffee",
+    "rocket.jpg": "a rocket on its pad",
+}
+
 
 def open_photos() -> list[Path]:
     require("Showing the sample photos", "skimage")
-    names = ["astronaut.png", "camera.png", "chelsea.png", "coffee.png", "rocket.jpg"]
-    return [Path(str(files("skimage.data") / name)) for name in names]
+    return [Path(str(files("skimage.data") / name)) for name in OPEN_PHOTOS]
