@@ -81,13 +81,18 @@ def test_another_kind_of_model_is_refused_and_its_code_never_runs(files, command
     assert "model is not a CLIP-like model" in errors
 
 
-@pytest.mark.parametrize(("fault", "message"), [("one tower", "no weights for text_model"), ("cut short", "damaged")])
-def test_weights_that_are_not_whole_are_refused(files, small_clip, fault, message):
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [("one tower", "no weights for text_model"), ("cut short", "damaged"), ("no tokeniser", "tokeniser")],
+)
+def test_a_model_that_is_not_whole_is_refused(files, small_clip, fault, message):
     from safetensors.torch import load_file, save_file
 
     weights = shutil.copytree(small_clip, Path("model")) / "model.safetensors"
     if fault == "cut short":
         weights.write_bytes(weights.read_bytes()[:9000])
+    elif fault == "no tokeniser":
+        Path("model/tokenizer.json").unlink()
     else:
         tensors = load_file(small_clip / weights.name)
         save_file({name: tensor for name, tensor in tensors.items() if not name.startswith("text_model")}, weights)

@@ -6,14 +6,18 @@
 This is the one metric that imports PyTorch. Each model has its own range of cosines, so scores compare only within one.
 """
 
+import json
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import batched, chain
+from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
 import torch
+from huggingface_hub import snapshot_download
 from safetensors import SafetensorError
-from transformers import MODEL_MAPPING, AutoConfig, AutoModel, AutoProcessor, logging
+from transformers import CONFIG_MAPPING, MODEL_MAPPING, AutoModel, AutoProcessor, logging
 
 from captionlab import hardware
 from captionlab.data.images import load_image
@@ -91,32 +95,54 @@ def _unit_vectors(tower: Callable, inputs: Any) -> np.ndarray:
 
 def _load(name: str) -> tuple[Any, Any]:
     """The model and its processor. Only transformers' own classes are used: a model's own code never runs."""
-    wrong_kind = CaptionlabError(
-        f"{name} is not a CLIP-like model that transformers can run by itself: CLIPScore needs an image tower and a "
-        "text tower, as in openai/clip-vit-base-patch32 or google/siglip2-base-patch16-224."
-    )
     verbosity = logging.get_verbosity()
-    logging.set_verbosity_error()  # what matters of its reports is checked below
+    logging.set_verbosity_error()  # what matters of its reports is checked here
     try:
-        config = AutoConfig.from_pretrained(name, trust_remote_code=False)  # before any weights are downloaded
-        model_class = MODEL_MAPPING.get(type(config), None)
-        if not (hasattr(model_class, "get_image_features") and hasattr(model_class, "get_text_features")):
-            raise wrong_kind
-        processor = AutoProcessor.from_pretrained(name, trust_remote_code=False)
+        folder = _folder(name, ["*.json", "*.txt", "*.model"])
+        _check_two_towers(name, folder)  # before any weights are downloaded
+        if not any(_folder(name, ["model*.safetensors"]).glob("model*.safetensors")):
+            _folder(name, ["pytorch_model*.bin"])  # transformers reads only tensors from these
+        processor = AutoProcessor.from_pretrained(folder, trust_remote_code=False)
         model, loading = AutoModel.from_pretrained(
-            name, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
+            folder, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
         )
-    except OSError as error:
-        raise CaptionlabError(
-            f"Cannot get the model {name} for CLIPScore. Check its id and the connection to huggingface.co, "
-            "or give a folder that holds a copy of it."
-        ) from error
-    except SafetensorError as error:
-        raise CaptionlabError(f"The weights of {name} are damaged. Delete that copy and get it again.") from error
-    except (ValueError, ImportError) as error:
-        raise wrong_kind from error
+    except CaptionlabError:
+        raise
+    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+        raise CaptionlabError(f"{name} is damaged or incomplete ({_cause(error)}). Get it again.") from error
     finally:
         logging.set_verbosity(verbosity)
+    # transformers fills in what a folder lacks: random weights, or a tokeniser that knows no word.
     if missing := sorted(loading["missing_keys"]):
         raise CaptionlabError(f"{name} has no weights for {missing[0]}, so its CLIPScore would be random.")
+    if len(processor.tokenizer) < model.config.text_config.vocab_size / 2:
+        raise CaptionlabError(f"{name} lacks its tokeniser's files, so it cannot read the captions.")
     return model.to(hardware.device()).eval(), processor
+
+
+def _folder(name: str, patterns: list[str]) -> Path:
+    """The folder that `name` is, or the hub's cached one with these files. Without a network, the cache serves."""
+    if Path(name).is_dir():
+        return Path(name)
+    try:
+        return Path(snapshot_download(name, allow_patterns=patterns, ignore_patterns="*/*"))
+    except Exception as error:  # the hub's, its HTTP client's and its Xet client's errors share no class
+        raise CaptionlabError(
+            f"Cannot get the model {name} for CLIPScore ({_cause(error)}). Check its id and the connection to "
+            "huggingface.co, or give a folder that holds a copy of it."
+        ) from error
+
+
+def _check_two_towers(name: str, folder: Path) -> None:
+    file = folder / "config.json"
+    kind = json.loads(file.read_bytes()).get("model_type") if file.is_file() else None
+    model_class = MODEL_MAPPING.get(CONFIG_MAPPING[kind], None) if kind in CONFIG_MAPPING else None
+    if not (hasattr(model_class, "get_image_features") and hasattr(model_class, "get_text_features")):
+        raise CaptionlabError(
+            f"{name} is not a CLIP-like model that transformers can run by itself: CLIPScore needs an image tower and "
+            "a text tower, as in openai/clip-vit-base-patch32 or google/siglip2-base-patch16-224."
+        )
+
+
+def _cause(error: Exception) -> str:
+    return shorten(f"{type(error).__name__}: {error}", 120, placeholder="...")
