@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 import torch
 from huggingface_hub import snapshot_download
+from huggingface_hub.utils import disable_progress_bars
 from safetensors import SafetensorError
 from transformers import CONFIG_MAPPING, MODEL_MAPPING, AutoModel, AutoProcessor, logging
 
@@ -98,7 +99,8 @@ def _load(name: str) -> tuple[Any, Any]:
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()  # what matters of its reports is checked here
     try:
-        folder = _folder(name, ["*.json", "*.txt", "*.model"])
+        with disable_progress_bars():
+            folder = _folder(name, ["*.json", "*.txt", "*.model"])
         _check_two_towers(name, folder)  # before any weights are downloaded
         if not any(_folder(name, ["model*.safetensors"]).glob("model*.safetensors")):
             _folder(name, ["pytorch_model*.bin"])  # transformers reads only tensors from these

@@ -10,7 +10,7 @@ from captionlab.metrics.columns import Statistics
 from captionlab.metrics.totals import from_totals, stack_columns
 
 RESAMPLES = 2000
-RESAMPLES_AT_ONCE = 20  # bounds the memory of a large test set
+RESAMPLES_AT_ONCE = 50  # bounds the memory of a large test set
 TAILS = (0.025, 0.975)  # 95% intervals
 ROUNDING = 1e-9  # sums of the same numbers in another order may differ by less than this
 SMALLEST_EFFECTS = {"CIDEr-D": 2.0, "BLEU-4": 1.0}  # of interest, in points, where a paper reports no gain
@@ -43,12 +43,12 @@ def intervals(runs: Sequence[Statistics], metrics: Sequence[str]) -> dict[str, t
     stacked = np.stack(list(columns.values()))  # [columns, seeds, images]
     images = stacked.shape[-1]
     generator = np.random.default_rng(0)
-    rows = images * np.arange(RESAMPLES_AT_ONCE)[:, None]  # where each resample's counts begin
+    draws = np.empty((RESAMPLES_AT_ONCE, images))  # how often each resample draws each image
     parts = []
     for _ in range(RESAMPLES // RESAMPLES_AT_ONCE):
-        drawn = generator.integers(images, size=(RESAMPLES_AT_ONCE, images))
-        counts = np.bincount((rows + drawn).ravel(), minlength=drawn.size).reshape(drawn.shape)  # of each image
-        parts.append(stacked.reshape(-1, images) @ counts.T)
+        for row in draws:
+            row[:] = np.bincount(generator.integers(images, size=images), minlength=images)
+        parts.append(stacked.reshape(-1, images) @ draws.T)
     resampled = dict(zip(columns, np.hstack(parts).reshape(len(columns), len(runs), RESAMPLES), strict=True))
     totals = dict(zip(columns, stacked.sum(axis=-1), strict=True))
     results = {}

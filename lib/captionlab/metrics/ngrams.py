@@ -9,6 +9,8 @@ import numpy as np
 
 ORDERS = 4  # BLEU and CIDEr-D look at runs of one to four words
 
+INDEX = np.int32  # of words, sentences and n-grams: half the memory of NumPy's default
+
 Sentence = Sequence[int]  # word ids
 
 
@@ -70,10 +72,10 @@ class Corpus:
     def _count(self, sentences: Sequence[Sequence]) -> tuple[np.ndarray, list[Counts], list[np.ndarray]]:
         lengths = np.fromiter(map(len, sentences), dtype=np.int64)
         tokens = chain.from_iterable(sentences)
-        words = np.fromiter(map(self._word_id, tokens) if self._word_id else tokens, np.int64, lengths.sum())
-        sentence = np.repeat(np.arange(len(sentences)), lengths)
-        starts = np.arange(len(words))
-        room = np.cumsum(lengths)[sentence] - starts  # words from here to the end of the sentence
+        words = np.fromiter(map(self._word_id, tokens) if self._word_id else tokens, INDEX, lengths.sum())
+        sentence = np.repeat(np.arange(len(sentences), dtype=INDEX), lengths)
+        starts = np.arange(len(words), dtype=INDEX)
+        room = np.cumsum(lengths, dtype=INDEX)[sentence] - starts  # words from here to the end of the sentence
         ngram = np.zeros_like(words)
         counts, unknown = [], []
         for offset, known in enumerate(self._known):
@@ -82,7 +84,7 @@ class Corpus:
             starts = starts[fits]
             ngram, new = _number(_pair(ngram[fits], words[starts + offset]), known)
             keys, repeats = np.unique(_pair(ngram, sentence[starts]), return_counts=True)
-            counts.append(Counts(keys >> 32, keys & 0xFFFFFFFF, repeats))
+            counts.append(Counts(*(column.astype(INDEX) for column in (keys >> 32, keys & 0xFFFFFFFF, repeats))))
             unknown.append(new)
         return lengths, counts, unknown
 
@@ -96,16 +98,20 @@ def number_words(*collections: Sequence[Sequence[Sequence[str]]]) -> list[list[l
 
 def _pair(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Two ids as one integer that sorts by the first, then the second."""
-    return first << 32 | second
+    keys = np.left_shift(first, 32, dtype=np.int64)
+    keys |= second
+    return keys
 
 
 def _number(keys: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each key's position in sorted `known`, or after it if it is new; and the new keys, sorted."""
     distinct, inverse = np.unique(keys, return_inverse=True)
+    if len(known) == 0:
+        return inverse.astype(INDEX), distinct
     ids = np.searchsorted(known, distinct)
     is_new = ids == np.searchsorted(known, distinct, side="right")
     ids[is_new] = len(known) + np.arange(is_new.sum())
-    return ids[inverse], distinct[is_new]
+    return ids.astype(INDEX)[inverse], distinct[is_new]
 
 
 def _ranges(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
