@@ -85,8 +85,8 @@ def check_evidence(pages, site):
 
 
 def check_layout(page, site):
-    """No page scrolls sideways, and on a laptop neither does any code, equation or figure."""
-    wide = """() => [document.documentElement, ...document.querySelectorAll(innerWidth > 1000 ? "pre, .equation" : "x")]
+    """No page scrolls sideways, and on a laptop neither does any code, equation or table."""
+    wide = """() => [...document.querySelectorAll(innerWidth > 1000 ? "html, pre, .equation, .scrolls" : "html")]
         .filter(part => part.scrollWidth > part.clientWidth + 1).map(part => part.textContent.slice(0, 80))
         .concat([...document.querySelectorAll("article img")].filter(img => img.x + img.width > innerWidth))"""
     for file in [site / "index.html", *site.glob("notebooks/**/*.html"), site / "tables/synthesis_leaderboard.html"]:

@@ -42,6 +42,8 @@ def _finish_page(app: Sphinx, name: str, template: str, context: dict[str, Any],
     page = BeautifulSoup(context["body"], "html.parser")
     for table in page.select("table"):
         _mark_names(table)
+        for text in table.find_all(string=re.compile("_")):  # a long name may break after an underscore
+            text.replace_with(*(piece for word in re.split("(?<=_)", text) for piece in (word, page.new_tag("wbr"))))
         table.wrap(page.new_tag("div", attrs={"class": "scrolls", "tabindex": "0"}))
     for picture in page.select("img:not(a img)"):
         picture.wrap(page.new_tag("a", href=str(picture["src"])))
