@@ -108,7 +108,7 @@ def attention_maps(
     photo: Source, words: Sequence[str], weights: Sequence[Sequence[float]], rest: str = "object row"
 ) -> Figure:
     """One panel a word, as `draw_attention` draws it. `rest` names the rows past the grid's."""
-    table, picture = np.array(weights), load_image(photo, 160)
+    table, picture = np.asarray(weights), load_image(photo, 160)
     side = math.isqrt(table.shape[1])
     columns = min(6, len(words))
     rows = math.ceil(len(words) / columns)
