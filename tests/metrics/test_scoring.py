@@ -164,3 +164,12 @@ def test_reward_equals_the_coco_tool_in_any_batch():
 def test_importing_stays_light():
     code = "import sys, captionlab.metrics; assert not {'torch', 'scipy', 'pandas'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_the_reward_does_not_depend_on_how_large_the_word_ids_are():
+    sentences = np.random.default_rng(0).integers(400, size=(30_000, 6))  # so many that large ids cannot be packed
+    small, large = (
+        CiderReward(ids[:, None].tolist())(ids[:9, :5].tolist(), range(9)) for ids in (sentences, sentences << 22)
+    )
+    assert small.min() > 0
+    assert large == pytest.approx(small)

@@ -82,7 +82,7 @@ class Corpus:
             # An n-gram is an (n-1)-gram and one more word, so two ids name it exactly, with no hashing.
             fits = room[starts] > offset
             starts = starts[fits]
-            ngram, new = _number(_pair(ngram[fits], words[starts + offset]), known)
+            ngram, new = _number(ngram[fits], words[starts + offset], known)
             keys, repeats = np.unique(_pair(ngram, sentence[starts]), return_counts=True)
             counts.append(Counts(*(column.astype(INDEX) for column in (keys >> 32, keys & 0xFFFFFFFF, repeats))))
             unknown.append(new)
@@ -103,15 +103,31 @@ def _pair(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return keys
 
 
-def _number(keys: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each key's position in sorted `known`, or after it if it is new; and the new keys, sorted."""
-    distinct, inverse = np.unique(keys, return_inverse=True)
-    if len(known) == 0:
-        return inverse.astype(INDEX), distinct
-    ids = np.searchsorted(known, distinct)
+def _number(prefixes: np.ndarray, words: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each pair's position in sorted `known`, or after it if it is new; and the new pairs, sorted."""
+    order = _sorting_order(prefixes, words)
+    keys = _pair(prefixes[order], words[order])
+    firsts = np.flatnonzero(np.diff(keys, prepend=-1))
+    distinct = keys[firsts]
+    ids = np.searchsorted(known, distinct).astype(INDEX)
     is_new = ids == np.searchsorted(known, distinct, side="right")
     ids[is_new] = len(known) + np.arange(is_new.sum())
-    return ids.astype(INDEX)[inverse], distinct[is_new]
+    numbered = np.empty_like(prefixes)
+    numbered[order] = np.repeat(ids, np.diff(firsts, append=len(keys)))
+    return numbered, distinct[is_new]
+
+
+def _sorting_order(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The positions that sort the pairs. Sorting numbers that end in their own position is far faster than argsort."""
+    width, position_bits = int(second.max(initial=0)) + 1, len(first).bit_length()
+    if (int(first.max(initial=0)) + 1) * width >= 2 ** (63 - position_bits):  # no room for the position
+        return np.argsort(_pair(first, second))
+    packed = first * np.int64(width) + second
+    packed <<= position_bits
+    packed |= np.arange(len(packed))
+    packed.sort()
+    packed &= (1 << position_bits) - 1
+    return packed
 
 
 def _ranges(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
