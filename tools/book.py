@@ -105,6 +105,8 @@ def _fold(cell: Any) -> None:
     if names:
         cell.metadata.tags = ["hide-input"]
         cell.metadata.mystnb = {"code_prompt_show": f"Show {names[0]}", "code_prompt_hide": f"Hide {names[0]}"}
+    elif re.fullmatch(r"(show_source\(.*\)\n?)+", cell.source):  # its output says where the lines are from
+        cell.metadata.tags = ["remove-input"]
     if "check" in tags:
         cell.outputs = []  # it says only that there is no answer yet
 

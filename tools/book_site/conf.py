@@ -28,11 +28,27 @@ html_copy_source = html_show_copyright = html_show_sphinx = False
 html_show_search_summary = False  # a page that is opened from a disk may not read the others
 
 
+def _mathml(latex: str, display: str) -> str:
+    function = r"<mi>(log|ln|exp|tanh|sin|cos)</mi>"
+    return re.sub(
+        function, r'<mo lspace="0.15em" rspace="0.15em">\1</mo>', convert(latex, display=display)
+    )  # not "logp"
+
+
+def _side_by_side(latex: str) -> list[str]:
+    """The equations that a \\qquad sets on one line. A phone puts them one under another."""
+    pieces = latex.split(r"\qquad")
+    pairs = [("{", "}"), (r"\left", r"\right"), (r"\begin", r"\end")]
+    is_whole = all(piece.count(opening) == piece.count(closing) for piece in pieces for opening, closing in pairs)
+    return pieces if is_whole and all(map(str.strip, pieces)) else [latex]
+
+
 def _write_mathml(writer: Any, node: nodes.Element) -> None:
-    block = isinstance(node, nodes.math_block)
-    mathml = convert(node.astext(), display="block" if block else "inline")
-    mathml = re.sub("<mi>(log|ln)</mi>", r'<mo lspace="0.15em" rspace="0.15em">\1</mo>', mathml)  # or it reads "logp"
-    writer.body.append(f'<div class="equation">{mathml}</div>' if block else mathml)
+    if isinstance(node, nodes.math_block):
+        equations = "".join(_mathml(latex, "block") for latex in _side_by_side(node.astext()))
+        writer.body.append(f'<div class="equation">{equations}</div>')
+    else:
+        writer.body.append(_mathml(node.astext(), "inline"))
     raise nodes.SkipNode
 
 
