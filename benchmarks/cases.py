@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import json
 import os
 import re
 import statistics
@@ -9,6 +10,8 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -41,21 +44,19 @@ def made_up_text() -> str:
 
 def matrix_product(precision: str) -> Row:
     import torch
-    from captionlab.models.layers.linear import Linear
 
     from captionlab import hardware
+    from captionlab.engine.speed import accelerate, fixed_weights
 
     place = hardware.device(), getattr(torch, precision)
-    x, ours, plain = (
-        torch.randn(1024, 1024).to(*place),
-        Linear(1024, 2048).to(*place),
-        torch.nn.Linear(1024, 2048).to(*place),
-    )
-    with torch.no_grad():
-        rates = [
-            2 * 1024 * 1024 * 2048 / 1e9 / seconds(lambda layer=layer: float(layer(x)[0, 0])) for layer in (plain, ours)
-        ]
-    return {"machine": hardware.describe(), "product": precision, "nn.Linear GFLOPS": rates[0], "our Linear": rates[1]}
+    x = torch.randn(1024, 1024).to(*place)
+    layers = {"nn.Linear, GFLOPS": torch.nn.Linear(1024, 2048), "accelerated": accelerate(torch.nn.Linear(1024, 2048))}
+    row: Row = {"machine": hardware.describe(), "product": precision}
+    with torch.no_grad(), fixed_weights():
+        for name, layer in layers.items():
+            layer.to(*place)
+            row[name] = 2 * 1024 * 1024 * 2048 / 1e9 / seconds(lambda layer=layer: float(layer(x)[0, 0]))
+    return row
 
 
 def extraction(name: str) -> Row:
@@ -75,22 +76,27 @@ def extraction(name: str) -> Row:
     return row
 
 
-def model(name: str, size: str) -> Row:
-    """Small is the flickr8k profile's width on 32 images a batch; large is the model's default width on 10."""
+def model(name: str, size: str, without: str = "") -> Row:
+    """Small is the flickr8k profile's width on 32 images a batch; large is the model's default width on 10.
+
+    `without` names a speed trick to leave out.
+    """
     import torch
 
     from captionlab import hardware
     from captionlab.data.graphs import WHOLE, Graph, graph_array
     from captionlab.data.text.vocabulary import END
+    from captionlab.engine import speed
     from captionlab.engine.decode import decode
     from captionlab.engine.optimiser import Optimiser
     from captionlab.engine.settings import Decoding, Training
     from captionlab.engine.train import step
-    from captionlab.experiments.profiles import profile_settings
+    from captionlab.experiments.profiles import settings_for
     from captionlab.models import model_class
     from captionlab.models.captioner import Batch
 
-    small = profile_settings("flickr8k")["models"].get(name, {"options": {"width": 256}})["options"]
+    profiled = settings_for("flickr8k").models
+    small = profiled[name].options if name in profiled else {"width": 256}
     options, count = (small, 32) if size == "small" else ({}, 10)
     needs = {
         "vimeta": {"centres": torch.rand(28, 2048)},
@@ -98,6 +104,7 @@ def model(name: str, size: str) -> Row:
         "lstm_a": {"attributes": 300},
     }
     network = model_class(name)(WORDS, 2048, **options, **needs.get(name, {})).to(hardware.device())
+    speed.accelerate(network, [trick for trick in speed.TRICKS if trick != without])
     shapes = {
         "grid": (49, 2048),
         "pooled": (2048,),
@@ -128,6 +135,14 @@ def model(name: str, size: str) -> Row:
     }
 
 
+def trick(name: str, without: str) -> Row:
+    """What a large model loses without one speed trick."""
+    rates = ["training, captions/s", "beam 3, images/s"]
+    with_all, without_it = model(name, "large"), model(name, "large", without)
+    gains = {f"{rate.partition(',')[0]}, times faster": with_all[rate] / without_it[rate] for rate in rates}
+    return {"trick": without, "model": name, **gains}
+
+
 def scoring(images: int) -> Row:
     from pycocoevalcap.bleu.bleu import Bleu
     from pycocoevalcap.cider.cider import Cider
@@ -153,7 +168,7 @@ def scoring(images: int) -> Row:
 
 
 def store(photos: int) -> Row:
-    """Open a store of ResNet-50's row size and train on it. Its file is sparse, so it takes no disk."""
+    """Open a store of ResNet-50's row size and train on it. Its files are sparse, so they take no disk."""
     import torch
 
     from captionlab.engine.optimiser import Optimiser
@@ -163,19 +178,19 @@ def store(photos: int) -> Row:
     from captionlab.papers.object_features.model import ObjectFeatures
     from captionlab.vision.encoders import ENCODERS
     from captionlab.vision.inputs import Inputs
-    from captionlab.vision.store import Store
+    from captionlab.engine.speed import accelerate
 
     with tempfile.TemporaryDirectory() as folder:
         os.environ["CAPTIONLAB_CACHE"] = folder
         files = [Path(folder) / f"{number}.jpg" for number in range(photos)]
         for file in files:
             file.write_text(file.name)
-        _fill_sparsely(Store(ENCODERS["resnet50"]).folder, files)
+        _fill_sparsely(ENCODERS["resnet50"].recipe(), files)
         began = time.perf_counter()
         inputs = Inputs(files, {"grid": ENCODERS["resnet50"]})
         opening = time.perf_counter() - began
 
-        network = ObjectFeatures(WORDS, 2048, width=256, attention=128, objects="none")
+        network = accelerate(ObjectFeatures(WORDS, 2048, width=256, attention=128, objects="none"))
         optimiser, image = Optimiser(network, Training()), torch.arange(32).repeat_interleave(5)
         for examples in torch.randperm(photos).split(32)[:60]:
             images = {name: rows.cpu() for name, rows in inputs[examples.tolist()].items()}
@@ -185,11 +200,19 @@ def store(photos: int) -> Row:
     return {"photos": photos, "store, GB": photos * 49 * 2048 * 2 / 1e9, "opening, s": opening, "own memory, MB": own}
 
 
-def _fill_sparsely(folder: Path, files: list[Path]) -> None:
+def _fill_sparsely(recipe: dict[str, Any], files: list[Path]) -> None:
+    from captionlab.cache import cached
     from captionlab.data.digests import digests
-    from captionlab.storage import write_json
+    from captionlab.storage import key, write_json
+    from captionlab.vision.store import SHARD
 
-    write_json(folder / "store.json", {"shapes": {"grid": [49, 2048]}})
-    (folder / "photos.txt").write_text("".join(f"{name}\n" for name in digests(files)))
-    with (folder / "grid.f16").open("wb") as rows:
-        rows.truncate(len(files) * 49 * 2048 * 2)
+    def make(names: tuple[str, ...], folder: Path) -> None:
+        size = len(names) * 49 * 2048 * 2
+        header = json.dumps({"grid": {"dtype": "F16", "shape": [len(names), 49, 2048], "data_offsets": [0, size]}})
+        with (folder / "features.safetensors").open("wb") as file:
+            file.write((248).to_bytes(8, "little") + header.ljust(248).encode())
+            file.truncate(256 + size)
+        write_json(folder / "photos.json", names, indent=None)
+
+    for names in batched(digests(files), SHARD, strict=False):
+        cached(f"features/{key(recipe)}", names, partial(make, names))

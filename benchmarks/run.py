@@ -23,6 +23,7 @@ def _sections() -> dict[str, tuple[Callable[..., cases.Row], list[tuple]]]:
         "machine": (cases.matrix_product, [("float32",), ("bfloat16",)]),
         "extraction": (cases.extraction, [("resnet50",), ("dinov2",), ("dinov2_base",), ("detr",)]),
         "models": (cases.model, [(name, size) for name in models.NAMES for size in ("small", "large")]),
+        "tricks": (cases.trick, [("up_down", trick) for trick in ("linear", "dropout", "attention", "cross_entropy")]),
         "scoring": (cases.scoring, [(100,), (1000,), (5000,)]),
         "store": (cases.store, [(8000,), (123_287,)]),
         "caption": (commands.caption, [(name,) for name in pretrained.NAMES]),

@@ -3,7 +3,7 @@
 A trick stays only while `benchmarks/run.py tricks` shows that it pays.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -18,18 +18,19 @@ from captionlab.models.layers.attention import AdditiveAttention
 
 _ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
 _SMALL_MATRIX = 128 * 128  # below this many weights, a call to oneDNN costs more than it saves
+TRICKS = ("linear", "dropout", "attention", "cross_entropy")
 
 
-def accelerate[M: nn.Module](model: M) -> M:
+def accelerate[M: nn.Module](model: M, tricks: Collection[str] = TRICKS) -> M:
     """Give the model's plain layers the classes below, in place."""
     for layer in model.modules():
-        if type(layer) is nn.Linear and min(layer.weight.shape) > 1:
+        if "linear" in tricks and type(layer) is nn.Linear and min(layer.weight.shape) > 1:
             layer.__class__ = FastLinear
-        elif type(layer) is nn.Dropout:
+        if "dropout" in tricks and type(layer) is nn.Dropout:
             layer.__class__ = FastDropout
-        elif type(layer) is AdditiveAttention:
+        if "attention" in tricks and type(layer) is AdditiveAttention:
             layer.__class__ = FastAdditiveAttention
-        elif isinstance(layer, Captioner) and layer.cross_entropy is Captioner.cross_entropy:
+        if "cross_entropy" in tricks and getattr(layer, "cross_entropy", None) is Captioner.cross_entropy:
             vars(layer)["cross_entropy"] = fast_cross_entropy
     return model
 
@@ -122,6 +123,9 @@ class FastLinear(nn.Linear):
 
     def _prepare(self, dtype: torch.dtype) -> tuple[Tensor, _Tape]:
         tape = _Tape(self.weight.detach().to(dtype), None if self.bias is None else self.bias.detach().to(dtype))
+        if not torch.is_grad_enabled() and _suits_onednn(tape.weight):
+            tape.weight = tape.weight.to_mkldnn()
+            tape.bias = None if tape.bias is None else tape.bias.to_mkldnn()
         return _WeightGradient.apply(self.weight, self.bias, tape), tape
 
 
@@ -158,14 +162,17 @@ class _WeightGradient(torch.autograd.Function):
 
 
 def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """x W' + b. `F.linear` sends float32 to MKL, which leaves an AMD chip's AVX-512 unused; oneDNN uses it."""
-    if not (_ONEDNN and x.is_cpu):
-        return F.linear(x, weight, bias)
-    if x.dtype != torch.float32:
+    """x W' + b."""
+    if _suits_onednn(weight):
+        return F.linear(_rounded_up(x).to_mkldnn(), weight, bias).to_dense()[: len(x)]
+    if x.dtype == torch.bfloat16:  # which PyTorch sends to oneDNN by itself
         return F.linear(_rounded_up(x), weight, bias)[: len(x)]
-    if weight.numel() < _SMALL_MATRIX:
-        return F.linear(x, weight, bias)
-    return F.linear(_rounded_up(x).to_mkldnn(), weight, bias).to_dense()[: len(x)]
+    return F.linear(x, weight, bias)
+
+
+def _suits_onednn(weight: Tensor) -> bool:
+    """PyTorch sends float32 to MKL, which leaves an AMD chip's AVX-512 unused. oneDNN uses it."""
+    return _ONEDNN and weight.is_cpu and weight.dtype == torch.float32 and weight.numel() >= _SMALL_MATRIX
 
 
 def _rounded_up(rows: Tensor) -> Tensor:
