@@ -111,6 +111,7 @@ def test_a_report_never_takes_a_folder_of_other_work(tmp_path, monkeypatch, caps
 
 def test_a_report_begun_in_jupyter_is_not_taken_for_other_work(tmp_path, monkeypatch):
     monkeypatch.setenv("CAPTIONLAB_REPORTS", str(tmp_path))
+    monkeypatch.setattr(notebooks, "execute", lambda *_: None)
     Lab("smoke", "foundations").measure("first", lambda: 1)
     assert main(["reproduce", "--profile", "smoke", "--paper", "foundations"]) == 0
 

@@ -29,8 +29,13 @@ class Training:
         check_choice("optimiser", self.optimiser, ["adam", "muon", "sgd"])
         check_choice("schedule", self.schedule, ["cosine", "constant", "steps", "root"])
         check_choice("epoch to keep", self.keep or "last", ["last"])
-        if self.epochs < 1 or self.batch < 1 or self.samples == 1:
-            raise CaptionlabError("Training needs epochs and batch of at least 1, and samples of 0 or at least 2.")
+        for name, count in (("epochs", self.epochs), ("batch", self.batch)):
+            if count < 1:
+                raise CaptionlabError(f"{name} is a count of at least 1, not {count}.")
+        if self.samples == 1 or self.samples < 0:
+            raise CaptionlabError("samples is 0 for cross-entropy, or at least 2 for self-critical training.")
+        if self.average is not None and not 0 <= self.average <= 1:
+            raise CaptionlabError(f"average is a rate of forgetting from 0 to 1, not {self.average}.")
 
 
 @dataclass(frozen=True)
