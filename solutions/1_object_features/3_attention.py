@@ -1,16 +1,18 @@
 # %% Exercise 1
-# Dividing the scores by a small temperature puts nearly all the probability on the likeliest word. So sampling turns
-# into greedy decoding, and its score tends to the greedy one, not to the beam's.
-for temperature in (1.0, 0.7, 0.3, None):
+# Small risks multiply. As the temperature falls, sampling turns into greedy decoding, so its score tends to the greedy
+# one, and not to the beam's. The loop shows that on the trained model.
+same_at_temperature_1 = 0.8**10
+same_at_temperature_half = (0.8**2 / (0.8**2 + 0.2**2)) ** 10
+for temperature in (1.0, 0.5, None):
     run = replace(paper, system="cooled", split="val", decoding=Decoding(beam=1, temperature=temperature))
     print(f"{temperature or 'greedy'}: CIDEr-D {lab.run(run, seeds=1)[0].scores['CIDEr-D']:.1f}")
 
+
 # %% Exercise 2
 # If the row tells the model what the objects are, nouns and counts should lead. If articles and prepositions do, it is
-# more likely a place to rest. Rare words are left out, since their means are noisy.
-model, weighed = lab.trained(full), []
-for one in lab.dataset().val[:100]:
-    said, alphas = model.explain(one.path)
-    weighed += [(word, alpha[-1]) for word, alpha in zip(said, alphas, strict=True)]
-by_word = pd.DataFrame(weighed, columns=["word", "weight"]).groupby("word")["weight"].agg(["mean", "count"])
-print(by_word.query("count >= 3").nlargest(10, "mean").round(3))
+# more likely a place to rest. One caption settles nothing: pool the words of many validation photos.
+def object_weight_by_word(words, weights):
+    return pd.Series([alpha[-1] for alpha in weights], index=words).groupby(level=0).mean().to_dict()
+
+
+print(object_weight_by_word(words, weights))

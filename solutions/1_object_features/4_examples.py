@@ -1,16 +1,22 @@
 # %% Exercise 1
-# Two seeds of one system differ by luck alone. The objects' table says something only as far as it is more lopsided
-# than this one. `perform` is `lab.run` for one seed, without filing the record in the report.
-from dataclasses import replace
+# The two ends come from the same two models. Whoever picks the examples picks the conclusion.
+ranked = np.sort(d)
+for_objects, for_baseline = ranked[-3:].mean(), ranked[:3].mean()
+print(f"for objects {for_objects:+.1f}, for the baseline {for_baseline:+.1f}, over all photos {d.mean():+.1f}")
 
-from captionlab.experiments.runs import perform
-
-one, other = (perform(replace(systems["Baseline"], seed=seed)) for seed in (0, 1))
-luck = other.statistics["CIDEr-D"] - one.statistics["CIDEr-D"]
-print("objects:", counts)
-print("seeds:  ", {"better": int((luck > 0).sum()), "the same": int((luck == 0).sum()), "worse": int((luck < 0).sum())})
 
 # %% Exercise 2
+# Two seeds of one system differ by luck alone. The objects' table says something only as far as it is more lopsided
+# than this one.
+def wins_ties_losses(a, b):
+    return int((a > b).sum()), int((a == b).sum()), int((a < b).sum())
+
+
+one, other = lab.run(systems["Baseline"], seeds=2)
+print("objects:", counts)
+print("seeds:  ", wins_ties_losses(one.statistics["CIDEr-D"], other.statistics["CIDEr-D"]))
+
+# %% Exercise 3
 # Put your own file in `path`. A model knows only its training data's words: one that learned from the drawn scenes
 # will see shapes in anything.
 from captionlab.data.samples import open_photos
