@@ -1,18 +1,20 @@
 # %% Exercise 1
-# The query and key matrices of its self-attention. They only make the scores, and a softmax over one score is 1
-# whatever that is. Their gradients are therefore zero.
-token = torch.randn(1, 1, 8)
-attention.zero_grad()
+# The query and key layers only make the scores, and a softmax over one score is 1 whatever that is. Their gradients are
+# therefore zero.
 attention(token, *attention.project(token))[0].sum().backward()
-for name in ("query", "key", "value", "out"):
-    print(f"{name}: the largest gradient is {getattr(attention, name).weight.grad.abs().max():.3f}")
+idle = {name for name, layer in attention.named_children() if layer.weight.grad.abs().max() < 1e-6}
 
 # %% Exercise 2
-# M is 3. Each decoder layer gains one cross-attention block, with its four matrices and its normalisation.
-# Self-attention, the feed-forward block and the output layer stay as they were.
-from captionlab.papers.vimeta.model import Vimeta
+# Each decoder layer gains one cross-attention block: four dense layers and a normalisation. Self-attention, the
+# feed-forward block and the output layer stay as they were.
+gained = 4 * (8 * 8 + 8) + 2 * 8
 
-for encoders in (["concepts", "embedding"], ["concepts", "embedding", "cells"]):
-    options = lab.system("mine", "vimeta", ["concepts"], encoders=encoders).model.options
-    decoder = Vimeta(words=100, channels=32, centres=torch.randn(6, 32), **options).decoder
-    print(f"M = {len(encoders)}: the decoder has {sum(weight.numel() for weight in decoder.parameters()):,} weights")
+
+# %% Exercise 3
+# The caption is the same, and its precision doubles. Scores under different preprocessing cannot be compared.
+def matched_share(caption, reference):
+    return sum(word in reference.split() for word in caption.split()) / len(caption.split())
+
+
+share_as_written = matched_share(written, reference)
+share_stripped = matched_share(strip_affixes(written), strip_affixes(reference))

@@ -92,12 +92,18 @@ def _kmeans(
     counter = _word_counter()
     texts = [" ".join(compress(documents, members == concept)) for concept in range(len(by_size))]
     counts = counter.fit_transform(texts).toarray()  # [concepts, words]
-    lengths, frequencies = counts.sum(1, keepdims=True), counts.sum(0)
-    bm25 = np.log((int(lengths.mean()) + 1) / (frequencies + 0.5))
-    ctfidf = np.sqrt(counts / lengths.clip(min=1)) * bm25  # [concepts, words]
+    ctfidf = class_tf_idf(counts)
     words = counter.get_feature_names_out().tolist()
     names = [[words[word] for word in np.argsort(-row, stable=True)[:5] if row[word] > 0] for row in ctfidf]
     return members, names
+
+
+def class_tf_idf(counts: np.ndarray) -> np.ndarray:
+    """[concepts, words] How well each word marks each concept, from its count in that concept's captions."""
+    lengths = counts.sum(1, keepdims=True)  # [concepts, 1]
+    frequencies = counts.sum(0)  # [words]
+    rarity = np.log((int(lengths.mean()) + 1) / (frequencies + 0.5))  # as in BM25
+    return np.sqrt(counts / lengths.clip(min=1)) * rarity
 
 
 def _word_counter() -> Any:

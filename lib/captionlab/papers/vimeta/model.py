@@ -20,7 +20,7 @@ from captionlab.models.layers.transformer import Decoder, EncoderLayer
 def concept_vector(embeddings: Tensor, centres: Tensor, temperature: float) -> Tensor:
     """[images, concepts] c_k = softmax_k(cos(e, mu_k) / tau). The paper does not say how c is made."""
     with torch.autocast(embeddings.device.type, enabled=False):  # a small tau would magnify bfloat16's rounding
-        cosines = F.normalize(embeddings.float()) @ F.normalize(centres).T
+        cosines = F.normalize(embeddings.float()) @ F.normalize(centres).T  # [images, concepts]
         return (cosines / temperature).softmax(1)
 
 
