@@ -1,16 +1,19 @@
 # %% Exercise 1
-# The overlap is at most the smaller area over the larger. The smallest anchors have an area of 0.2 x 0.2, so no object
-# under half of that can match: 2% of the photo, or a square 14% of its width. Nor can a very thin one, since the
-# anchors' ratios end at 3.
-from torchvision.ops import box_iou
+# The intersection is a box too. Its sides must not go below zero, or two negative ones would make a positive area.
+def iou(a, b):
+    width = max(0, min(a[2], b[2]) - max(a[0], b[0]))
+    height = max(0, min(a[3], b[3]) - max(a[1], b[1]))
+    area_a, area_b = ((right - left) * (bottom - top) for left, top, right, bottom in (a, b))
+    return width * height / (area_a + area_b - width * height)
 
-every = anchors("3,5/6")[0]
-for side in (0.10, 0.14, 0.15, 0.20):
-    square = every.new_tensor([[0.5 - side / 2] * 2 + [0.5 + side / 2] * 2])
-    print(f"a square {side:.0%} wide: the best overlap is {box_iou(square, every).max():.2f}")
 
 # %% Exercise 2
-# With n anchors, noisy-OR gives 1 - 0.999 ** n, which is nearly 1: thousands of doubts add up to a certainty. The mean
-# gives 1 / n for one sure anchor, which is nearly 0. The maximum gives 0.001 and 1, as one would want.
-n = counts["3,5/6"]
-print(f"n = {n:,}: noisy-OR {1 - 0.999**n:.5f}, mean {1 / n:.5f}")
+# The overlap is at most the smaller area over the larger. The smallest anchors have an area of 0.2 x 0.2, so an object
+# needs half of that. A smaller one is left with the single anchor that every box takes.
+smallest_side = (0.5 * 0.2**2) ** 0.5
+
+# %% Exercise 3
+# Thousands of doubts add up to a certainty, and a sure object is averaged away to under 1%. The maximum gives 0.001
+# and 1, as one would want.
+noisy_or_of_nothing = 1 - 0.999 ** len(all_anchors)
+mean_of_something = 100 * 100 / len(all_anchors)
