@@ -46,7 +46,8 @@ def ranked_gallery(test: Sequence[Photo], records: Mapping[str, Record], ranks: 
         for system, record in records.items()
     }
     by_name = {photo.name: photo for photo in test}
-    return beside_references([by_name[name] for name in names], {"Rank": list(ranks), **captions})
+    titles = [f"{rank} (CIDEr-D in brackets)" for rank in ranks]
+    return beside_references([by_name[name] for name in names], {"Rank": titles, **captions})
 
 
 def beside_references(photos: Sequence[Photo], captions: Mapping[str, Sequence[str]], references: int = 3) -> Figure:
