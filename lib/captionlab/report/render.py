@@ -26,13 +26,14 @@ class Rendered:
         if advice := choose_fonts(figure):
             print(f"captionlab: {advice}", file=sys.stderr)
             figure.text(0, 1.02, textwrap.fill(advice, int(12 * figure.get_figwidth())), va="bottom", color="#b00020")
+        images = [image.get_array() for axes in figure.axes for image in axes.images]
+        self.has_photos = any(image is not None and image.ndim == 3 for image in images)
+        dpi = 150 if self.has_photos else 200
+        figure.set_dpi(dpi)  # a line of text that is measured at another resolution may be cut off
         with _without_glyph_warnings():
             figure.draw_without_rendering()
             figure.set_layout_engine("none")
             self.bounds = figure.get_tightbbox().padded(0.08)
-        images = [image.get_array() for axes in figure.axes for image in axes.images]
-        self.has_photos = any(image is not None and image.ndim == 3 for image in images)
-        dpi = 150 if self.has_photos else 200
         self.pixels = Image.open(BytesIO(self._saved("png", dpi=dpi, pil_kwargs={"compress_level": 0}))).convert("RGB")
         plt.close(figure)
 
