@@ -1,14 +1,17 @@
 # %% Exercise 1
-# There are seven nodes: three objects, two attributes and two relations. All six matrices grow, and four gain an edge:
-# subject to relation, relation to object, and their transposes. The two for attributes gain none.
-third = scene.captions[0].phrases[2].boxes[0]
-larger = Graph({**graph.objects, "C": third}, graph.attributes, [*graph.relations, ("B", "C")])
-print(larger.nodes)
-print("edges of each kind before:", six.sum((1, 2)).tolist())
-print("edges of each kind after: ", edges(torch.from_numpy(graph_array([larger])))[0].sum((1, 2)).tolist())
+# Eight nodes: three objects, three attributes and two relations. The objects' order is the caption's.
+request = Graph({"A": box_a, "B": box_b, "C": box_c}, {"A": 2, "C": 1}, [("A", "B"), ("B", "C")])
+print(request.nodes)
+
 
 # %% Exercise 2
+# A row of the matrix marks a node's neighbours, so its product with x is their sum, and its own sum is their number.
+def neighbours_mean(matrix, x):
+    return matrix @ x / matrix.sum(1, keepdim=True).clamp(min=1)
+
+
+# %% Exercise 3
 # Those that only list the objects. A relation needs a word between two phrases, and commas and joining words such as
 # "and" or "plus" do not count.
-for one in scene.captions:
-    print(one.text, caption_graph(one).nodes, sep="\n    ")
+for caption in scene.captions:
+    print(caption.text, caption_graph(caption).nodes, sep="\n    ")

@@ -61,6 +61,8 @@ def graph_picture(
         axes.set_xticks(range(len(words)), words, rotation=45, ha="right")
         axes.set_yticks(range(len(graph.nodes)), graph.nodes)
         figure.colorbar(cells, ax=axes, label="attention")
+    attention = f" Below is the attention on each node for each word of “{' '.join(words)}”." if words else ""
+    figure.set_label(f"The picture's boxes, beside a graph with these nodes: {', '.join(graph.nodes)}.{attention}")
     return figure
 
 
