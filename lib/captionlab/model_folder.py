@@ -1,7 +1,6 @@
 """A trained model with all that it needs to caption a photo, and the folder that stores it."""
 
 import inspect
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -20,7 +19,7 @@ from captionlab.models import NAMES, model_class
 from captionlab.models.captioner import Captioner, Tensors
 from captionlab.storage import plain, read_versioned, write_json, write_tensors
 from captionlab.vision.detectors import DETECTORS
-from captionlab.vision.encoders import ENCODERS
+from captionlab.vision.encoders import encoder_named
 from captionlab.vision.extractor import Extractor, TrainedExtractor
 from captionlab.vision.weights_file import WeightsFileExtractor
 
@@ -30,17 +29,19 @@ _RENAMED_SINCE_FORMAT_1 = {"captionlab": {"hidden_cells": "cell_dropout", "hidde
 
 @dataclass(frozen=True)
 class Features:
-    """A model's frozen backbones, by name."""
+    """A model's frozen backbones, by name. An encoder may also be named by its id on the hub."""
 
     encoder: str | None = None  # a data set without photos has none
     detector: str | None = None
     second: str | None = None  # another encoder, for a model that reads two
 
     def extractors(self) -> dict[str, Extractor]:
-        known: dict[str, Mapping[str, Extractor]] = {"encoder": ENCODERS, "detector": DETECTORS, "second": ENCODERS}
-        for role, name in plain(self).items():
-            check_choice(role, name, known[role])
-        return {role: known[role][name] for role, name in plain(self).items()}
+        """No weights are read. An id's settings are, from the hub the first time."""
+        if self.detector is not None:
+            check_choice("detector", self.detector, DETECTORS)
+        return {
+            role: DETECTORS[name] if role == "detector" else encoder_named(name) for role, name in plain(self).items()
+        }
 
 
 @dataclass(frozen=True)

@@ -2,15 +2,12 @@
 
 import copy
 import inspect
-import re
-import sys
 
-import pandas as pd
 import pytest
 import torch
 import torch.nn.functional as F
 
-from captionlab import hardware, model_folder, models
+from captionlab import hardware
 from captionlab.data.graphs import Graph, graph_array
 from captionlab.data.text.vocabulary import END, START, UNKNOWN
 from captionlab.engine.decode import candidates, decode
@@ -22,7 +19,6 @@ from captionlab.engine.train import step
 from captionlab.models import NAMES, model_class
 from captionlab.models.captioner import Batch, take
 from captionlab.models.layers.packing import Groups, Tokens, pack
-from captionlab.paths import PROJECT
 
 WORDS, CHANNELS = 13, 32
 SMALL = {"width": 16, "dropout": 0.0}
@@ -189,20 +185,3 @@ def test_it_learns_to_tell_images_apart(model, images, precision, monkeypatch):
         step(model.train(), [batch], optimiser)
     with hardware.mixed_precision():
         assert [found.words for found in decode(model.eval(), images, Decoding())] == CAPTIONS[:3]
-
-
-def test_the_guides_model_and_notebook_keep_the_contract_and_reach_the_report(tmp_path, monkeypatch, request):
-    guide = (PROJECT / "docs/adding-a-paper.md").read_text(encoding="utf-8")
-    source, parameters, experiment = re.findall(r"(?s)```python\n(.*?)```", guide)
-    (tmp_path / "glance.py").write_text(source)
-    monkeypatch.setattr(models, "__path__", [str(tmp_path), *models.__path__])
-    for module in (models, model_folder):
-        monkeypatch.setattr(module, "NAMES", [*NAMES, "glance"])
-    request.addfinalizer(lambda: sys.modules.pop("captionlab.models.glance", None))
-    monkeypatch.setenv("CAPTIONLAB_REPORTS", str(tmp_path))
-
-    toy = model_class("glance")(WORDS, CHANNELS).eval()
-    test_loss_and_gradients_are_the_plain_loops(toy, {"pooled": torch.randn(3, CHANNELS)})
-    exec(parameters.replace('"demo"', '"smoke"') + experiment, {})
-    [file] = pd.read_csv(tmp_path / "smoke/manifest.csv").query("item == 'Table 1'")["file"]
-    assert pd.read_csv(tmp_path / "smoke" / file)["CIDEr-D"].nunique() == 2

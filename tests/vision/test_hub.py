@@ -1,15 +1,13 @@
 """Weights from the hub: they work with no network, and a failed download or a damaged file is one line."""
 
-import threading
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import httpx2
 import huggingface_hub
 import numpy as np
 import pytest
 import random_backbones
-from huggingface_hub import constants, errors
+from huggingface_hub import errors
 from PIL import Image
 from safetensors.numpy import save_file
 
@@ -18,33 +16,14 @@ from captionlab.vision.encoders import ENCODERS
 
 
 @pytest.fixture(autouse=True)
-def requests(tmp_path, monkeypatch):
-    """An empty cache, and the paths asked of a hub of our own that has no model."""
-    asked = []
-
-    class Hub(BaseHTTPRequestHandler):
-        def do_GET(self):
-            asked.append(self.path)
-            self.send_error(404)
-
-        do_HEAD = do_GET
-
-    with HTTPServer(("127.0.0.1", 0), Hub) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        address = f"http://127.0.0.1:{server.server_port}"
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(constants, "ENDPOINT", address)
-        monkeypatch.setattr(
-            constants, "HUGGINGFACE_CO_URL_TEMPLATE", address + "/{repo_id}/resolve/{revision}/{filename}"
-        )
-        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
-        yield asked
-        server.shutdown()
+def requests(hub):
+    """The paths asked of a hub that has no model."""
+    return hub.asked
 
 
 @pytest.fixture
-def resnet(tmp_path):
-    (folder := random_backbones.snapshot(tmp_path, "resnet50")).mkdir(parents=True)
+def resnet(hub):
+    (folder := random_backbones.snapshot(hub.cache, "resnet50")).mkdir(parents=True)
     (folder / "config.json").write_text('{"architecture": "resnet50"}')
     save_file({"weight": np.ones(100)}, folder / "model.safetensors")
     return folder
@@ -86,8 +65,8 @@ def test_a_dropped_download_is_one_line(encoder, kind, monkeypatch):
 
 
 @pytest.mark.slow
-def test_clip_asks_no_server_once_cached_and_names_a_damaged_file(tmp_path, requests):
-    random_backbones.clip(folder := random_backbones.snapshot(tmp_path, "clip"))
+def test_clip_asks_no_server_once_cached_and_names_a_damaged_file(hub, requests):
+    random_backbones.clip(folder := random_backbones.snapshot(hub.cache, "clip"))
     assert replace(ENCODERS["clip"])([Image.new("RGB", (8, 8))])["pooled"].shape == (1, 512)
     assert requests == []
     cut_short(folder / "0_CLIPModel/model.safetensors")

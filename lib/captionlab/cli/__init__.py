@@ -9,7 +9,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from captionlab.cli import caption, compare, data, reproduce, score, train
+from captionlab.cli import caption, compare, data, new_paper, reproduce, score, train
 from captionlab.errors import CaptionlabError
 
 COMMANDS = {
@@ -19,6 +19,7 @@ COMMANDS = {
     "score": score,
     "compare": compare,
     "data": data,
+    "new-paper": new_paper,
 }
 
 

@@ -20,7 +20,7 @@ def add_arguments(command: argparse.ArgumentParser) -> None:
     models = ", ".join(pretrained.NAMES)
     command.add_argument("photos", nargs="+", type=Path, metavar="PHOTO_OR_FOLDER")
     command.add_argument(
-        "--model", metavar="NAME_OR_DIR", default=pretrained.DEFAULT, help=f"{models} or a model folder"
+        "--model", metavar="NAME_OR_DIR", default=pretrained.DEFAULT, help=f"{models}, a model folder, or hf:ORG/NAME"
     )
     command.add_argument("--language", metavar="CODE", help="en or ar, for a model that writes both")
     command.add_argument("--style", choices=STYLES)

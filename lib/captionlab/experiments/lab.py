@@ -17,18 +17,22 @@ from captionlab.engine.settings import Decoding, Training
 from captionlab.errors import CaptionlabError, check_choice
 from captionlab.executor import executor
 from captionlab.experiments import runs
+from captionlab.experiments.baselines import Baseline
 from captionlab.experiments.profiles import Changes, Table, settings_for, validated
 from captionlab.experiments.records import Record
-from captionlab.experiments.settings import Run
+from captionlab.experiments.settings import Data, Run
 from captionlab.inference import Pipeline
 from captionlab.model_folder import Features, Model
 from captionlab.paths import PROJECT, claim_report
 from captionlab.progress import announce
 from captionlab.sheets import upsert
 from captionlab.storage import read_json, write_json
+from captionlab.vision.extractor import IMAGE_TEXT
 from captionlab.vision.store import stored_rows
 
 RECORDED = PROJECT / "reports" / "recorded"
+BACKBONES = "backbones.json"
+"""Their titles, beside a record, so that a report is summed up without asking the hub what an id is."""
 
 
 class Lab:
@@ -58,6 +62,9 @@ class Lab:
         self.seeds = _counted(seeds, self.settings.seeds)
         self.recorded = profile == "recorded"
         self.drawn = isinstance(entry_of(self.data.name), Drawn)
+        self._named: list[Features] = []  # of the systems that have been named
+        self._used: list[Features] = []  # of those that have been run
+        self._baselines: list[str] = []
 
     # Naming systems
 
@@ -67,10 +74,12 @@ class Lab:
         `parts` names what it needs beside the encoder: "detector", or a paper's part such as "concepts".
         """
         changes = self.settings.models.get(model, Changes())
+        features = self.features if "detector" in parts else replace(self.features, detector=None)
+        self._named.append(features)
         return Run(
             system=name,
             data=self.data,
-            features=self.features if "detector" in parts else replace(self.features, detector=None),
+            features=features,
             model=Model(model, changes.options | options),
             training=self._training(self.settings.training | changes.training),
             decoding=validated(Decoding, self.settings.decoding | changes.decoding, f"the decoding of {name}"),
@@ -113,6 +122,7 @@ class Lab:
         On a cluster this returns at once, and the records are waited for when they are first read.
         """
         seeded = self.seeded(system, seeds)
+        self._used.append(system.features)
         if self.recorded:
             return [self._listed(run, _recorded(Path("runs") / run.name)) for run in seeded]
         tasks = {self._submit(run): run for run in seeded}
@@ -127,7 +137,21 @@ class Lab:
     def trained(self, system: Run) -> Pipeline:
         if self.recorded:
             raise CaptionlabError("Records hold no weights. Use the flickr8k profile, or captionlab.load().")
+        self._used.append(system.features)
         return runs.trained(system)
+
+    def baseline(self, model: str, split: str = "test") -> Sequence[Record]:
+        """The one record of a Hugging Face captioner, "hf:ORG/NAME", on this lab's photos. Nothing is trained."""
+        baseline = self._baseline(model, split)
+        folder = _recorded(Path("runs") / baseline.name) if self.recorded else self.folder / "runs" / baseline.name
+        if not self.recorded:
+            baseline.perform(self.settings.metrics).write(folder)
+            write_json(folder / BACKBONES, [f"its own {IMAGE_TEXT}"])
+        self._baselines.append(model)
+        return [self._listed(baseline, folder)]
+
+    def _baseline(self, model: str, split: str) -> Baseline:
+        return Baseline(model, Data(self.scored_on["factual"], self.data.photos), split)
 
     def measure(self, name: str, compute: Callable[[], Any]) -> Any:
         """Anything else that needs data or weights. It is kept as JSON beside the records, and read from them."""
@@ -147,10 +171,12 @@ class Lab:
     def _filed(self, run: Run, record: Record, remote: bool = False) -> Record:
         if remote:
             announce(f"A worker trained {run.name} on {record.hardware}")
-        record.write(self.folder / "runs" / run.name)
-        return self._listed(run, self.folder / "runs" / run.name)
+        folder = self.folder / "runs" / run.name
+        record.write(folder)
+        write_json(folder / BACKBONES, _titles([run.features]))
+        return self._listed(run, folder)
 
-    def _listed(self, run: Run, folder: Path) -> Record:
+    def _listed(self, run: Run | Baseline, folder: Path) -> Record:
         record = Record.read(folder)
         if record.current_settings() != json.loads(json.dumps(run.as_json())):
             raise CaptionlabError(f"The record of {run.name} has other settings. Run it under the flickr8k profile.")
@@ -172,15 +198,28 @@ class Lab:
         """Pictures that may be published: drawn test scenes, or open photos for a model of real ones."""
         return [photo.path for photo in self.dataset().test[4::-1]] if self.drawn else open_photos()
 
-    @cached_property
+    @property
     def setting(self) -> str:
-        """A sentence that goes wherever this lab's numbers do: on what data, with which backbones."""
-        backbones = " and ".join(extractor.title for extractor in self.extractors.values())
+        """A sentence that goes wherever this lab's numbers do: on what data, with which backbones.
+
+        Those are the backbones of its runs so far. Before any run, they are its systems', or else the profile's.
+        """
+        titles = _titles(self._used or ([] if self._baselines else self._named or [self.features]))
+        backbones = " and ".join(filter(None, [", ".join(titles[:-1]), *titles[-1:]]))
         backbones = backbones and f" with {backbones}"
         if self.drawn:
-            return f"Measured on drawn scenes{backbones}: an illustration, and no evidence on any paper."
-        data = self.measure("data", self._describe_data)
-        return f"Measured on {data}{backbones}. {self.settings.remark}".strip()
+            sentences = [f"Measured on drawn scenes{backbones}: an illustration, and no evidence on any paper."]
+        else:
+            sentences = [f"Measured on {self._data_in_words}{backbones}.", self.settings.remark]
+        sentences += [
+            f"{model} has its own backbone, and was trained elsewhere on image-text pairs, perhaps on these."
+            for model in dict.fromkeys(self._baselines)
+        ]
+        return " ".join(filter(None, sentences))
+
+    @cached_property
+    def _data_in_words(self) -> str:
+        return self.measure("data", self._describe_data)
 
     def _describe_data(self) -> str:
         data = self.dataset()
@@ -201,6 +240,20 @@ class _Awaited(Sequence[Record]):
 
 def paper_of_model(model: str) -> str:
     return "synthesis" if model == "captionlab" else model
+
+
+def backbones_of(record: Path) -> list[str]:
+    """The titles of the backbones behind the record in this folder. One without the file has only named ones."""
+    if (record / BACKBONES).exists():
+        return read_json(record / BACKBONES)
+    return _titles([Features(**read_json(record / "run.json")["settings"]["features"])])
+
+
+def _titles(features: Sequence[Features]) -> list[str]:
+    """Each backbone once, with the detectors last."""
+    by_role = [item for one in features for item in one.extractors().items()]
+    by_role.sort(key=lambda item: item[0] == "detector")
+    return list(dict.fromkeys(extractor.title for _, extractor in by_role))
 
 
 def _counted(seeds: int | None, default: int) -> int:

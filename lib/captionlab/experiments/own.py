@@ -21,9 +21,11 @@ from captionlab.storage import key, write_json
 _SETTINGS = "settings.json"
 
 
-def train_into(out: Path, dataset: str, model: str, epochs: int | None = None, profile: str = "own") -> Record:
+def train_into(
+    out: Path, dataset: str, model: str, epochs: int | None = None, profile: str = "own", encoder: str | None = None
+) -> Record:
     """Leave the model, its split and its record in `out`. The same call again goes on from where it was stopped."""
-    run = _run(dataset, model, epochs, profile)
+    run = _run(dataset, model, epochs, profile, encoder)
     try:
         with FileLock(cache_root() / "locks" / key(str(out.resolve())), timeout=0):
             _check_free(out, run)
@@ -37,17 +39,25 @@ def train_into(out: Path, dataset: str, model: str, epochs: int | None = None, p
     return record
 
 
-def check_training(out: Path | None, dataset: str, model: str, epochs: int | None = None, profile: str = "own") -> str:
+def check_training(
+    out: Path | None,
+    dataset: str,
+    model: str,
+    epochs: int | None = None,
+    profile: str = "own",
+    encoder: str | None = None,
+) -> str:
     """Refuse what `train_into` would refuse, and otherwise say in a line what it would cost."""
-    run = _run(dataset, model, epochs, profile)
+    run = _run(dataset, model, epochs, profile, encoder)
     if out is not None:
         _check_free(out, run)
     total = Plan([], [(model, run)]).describe()[-1].partition("; ")[2]
-    return f"{model} would train for {run.training.epochs} epoch(s) on {hardware.describe()}: {total}"
+    backbones = " and ".join(extractor.title for extractor in run.features.extractors().values())
+    return f"{model} would train for {run.training.epochs} epoch(s) on {hardware.describe()}, with {backbones}: {total}"
 
 
-def _run(dataset: str, model: str, epochs: int | None, profile: str) -> Run:
-    run = Lab(profile, paper_of_model(model), dataset).full(model)
+def _run(dataset: str, model: str, epochs: int | None, profile: str, encoder: str | None) -> Run:
+    run = Lab(profile, paper_of_model(model), dataset, encoder).full(model)
     return run if epochs is None else replace(run, training=replace(run.training, epochs=epochs))
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from captionlab.data.datasets.catalogue import entry_of, load_dataset, missing_downloads
+from captionlab.experiments.baselines import Baseline
 from captionlab.experiments.rehearsal import Rehearsal
 from captionlab.experiments.settings import Data, Run
 from captionlab.model_folder import Features
@@ -23,6 +24,7 @@ _EXTRACTION = {  # kilobytes stored, and seconds on one core, for a photo
     "dinov2": (50, 0.05),
     "dinov2_base": (100, 0.14),
     "vit": (77, 0.12),
+    "siglip2": (77, 0.12),
     "clip": (51, 0.04),
     "xception": (414, 0.2),
     "detr": (1, 0.06),
@@ -43,17 +45,18 @@ class Step:
 class Plan:
     data: Sequence[Data]
     runs: Sequence[tuple[str, Run]]  # each with its paper
+    baselines: Sequence[tuple[str, Baseline]] = ()
 
     @classmethod
     def of(cls, notebooks: Sequence[Path], parameters: dict[str, Any]) -> Self:
         rehearsal = Rehearsal()
         for notebook in notebooks:
             rehearsal.add(notebook, parameters)
-        return cls(rehearsal.data, rehearsal.runs)
+        return cls(rehearsal.data, rehearsal.runs, rehearsal.baselines)
 
     def data_sets(self) -> list[tuple[str, int | None]]:
         """Each data set that will be read, with the number of its photos that are kept."""
-        needed = [(data.name, data.photos) for data in self.data]
+        needed = [(data.name, data.photos) for data in (*self.data, *(one.data for _, one in self.baselines))]
         for _, run in self.runs:
             of_parts = (name for part in run.parts.values() for name in part.datasets())
             needed += [(name, run.data.photos) for name in (run.data.name, run.scored_on, *of_parts) if name]
@@ -62,7 +65,7 @@ class Plan:
     def describe(self) -> list[str]:
         """A line for each download, store of features and training, then the totals."""
         trainings = list(self._trainings())
-        steps = [*self._downloads(), *self._features(), *trainings]
+        steps = [*self._downloads(), *self._features(), *trainings, *self._baselines()]
         minutes, gigabytes = sum(step.minutes for step in steps), sum(step.gigabytes for step in steps)
         cost = f"{minutes / 60:,.1f} core-hours" if minutes > 90 else f"{max(1, minutes):.0f} core-minute(s)"
         total = f"{len(trainings)} run(s); from an empty cache, roughly {cost} and {gigabytes:,.1f} GB."
@@ -100,6 +103,11 @@ class Plan:
                     encoder = f" with {run.features.encoder}" if run.features.encoder else ""
                     text = f"run       {paper}  {run.system} on {run.data.name}, seed{run.seed}{encoder}"
                     yield Step(f"{text}  {minutes:,.1f} min", minutes)
+
+    def _baselines(self) -> Iterator[Step]:
+        for paper, baseline in dict.fromkeys(self.baselines):
+            yield Step(f"weights   https://huggingface.co/{baseline.id}  unless cached")
+            yield Step(f"baseline  {paper}  {baseline.model} on {baseline.data.name}, not counted in the total")
 
 
 def _stages(run: Run) -> list[Run]:

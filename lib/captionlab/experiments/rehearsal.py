@@ -1,7 +1,7 @@
 """Which runs a notebook will ask for, found without making any.
 
-Only the statements that lead up to a `Lab(...)`, `.run(...)` or `.trained(...)` are executed, against a lab that
-takes notes. Records, tables and figures are stand-ins that accept anything.
+Only the statements that lead up to a `Lab(...)`, `.run(...)`, `.trained(...)` or `.baseline(...)` are executed,
+against a lab that takes notes. Records, tables and figures are stand-ins that accept anything.
 """
 
 import ast
@@ -16,11 +16,12 @@ from unittest.mock import MagicMock
 from captionlab.data.datasets.catalogue import missing_downloads
 from captionlab.data.records import Dataset
 from captionlab.errors import CaptionlabError
+from captionlab.experiments.baselines import Baseline
 from captionlab.experiments.lab import Lab
 from captionlab.experiments.parameters import read_notebook
 from captionlab.experiments.settings import Data, Run
 
-_CALLS = {"Lab", "run", "trained"}
+_CALLS = {"Lab", "run", "trained", "baseline"}
 _DRAWING = ("captionlab.report", "matplotlib", "IPython")
 
 
@@ -28,6 +29,7 @@ _DRAWING = ("captionlab.report", "matplotlib", "IPython")
 class Rehearsal:
     data: list[Data] = field(default_factory=list)  # of every lab, whether or not it trains anything
     runs: list[tuple[str, Run]] = field(default_factory=list)  # each with its paper
+    baselines: list[tuple[str, Baseline]] = field(default_factory=list)  # the same
 
     def add(self, notebook: Path, parameters: dict[str, Any]) -> None:
         """Take note of what a notebook asks for. A setting that its lab would refuse is refused now."""
@@ -67,11 +69,18 @@ class Rehearsal:
 
             def run(self, system: Run, seeds: int | None = None) -> Sequence[Any]:
                 seeded = self.seeded(system, seeds)
+                system.features.extractors()  # a wrong id
                 rehearsal.runs += [(self.paper, run) for run in seeded]
                 return [_Unknown() for _ in seeded]
 
             def trained(self, system: Run) -> Any:
                 return self.run(system, 1)[0]
+
+            def baseline(self, model: str, split: str = "test") -> Sequence[Any]:
+                baseline = self._baseline(model, split)
+                baseline.captioner()  # a wrong id
+                rehearsal.baselines.append((self.paper, baseline))
+                return [_Unknown()]
 
             def measure(self, name: str, compute: Any) -> Any:
                 return _Unknown()

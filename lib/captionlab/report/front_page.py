@@ -82,8 +82,9 @@ def front_page(report: Path) -> str:
     evidence = {claim: link for file in cells for claim, link in _verdicts_in(file, cells[file])}
 
     blocks = [_OPENING.format(notice=REPORT_NOTICE, profile=report.name)]
-    papers = [_paper(part, claims) for part in parts.values() if part.paper in set(claims["paper"])]
-    blocks += ["## The papers", "\n".join(papers)] if papers else []
+    listed = {*claims["paper"], *(read_csv(report / "runs.csv")["paper"] if (report / "runs.csv").exists() else ())}
+    papers = [_paper(part, claims, manifest) for part in parts.values() if part.paper in listed]
+    blocks += ["## Data and backbones", "\n".join(papers)] if papers else []
     for verdict, title in FINDINGS.items():
         if rows := claims[claims["verdict"] == verdict].to_dict("records"):
             findings = (_finding(claim, parts[claim["paper"]], evidence) for claim in rows)
@@ -97,11 +98,13 @@ def front_page(report: Path) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def _paper(part: Part, claims: pd.DataFrame) -> str:
-    settings = " ".join(claims[claims["paper"] == part.paper]["setting"].dropna().unique())
-    return (
-        f"- **[{part.name}]({part.notebooks[0].as_posix()}).** {part.description} {escape_markdown(settings)}".strip()
-    )
+def _paper(part: Part, claims: pd.DataFrame, manifest: pd.DataFrame) -> str:
+    """With the settings of its claims or, if it has none, of its tables and figures."""
+    notes = manifest[manifest["paper"] == part.paper].get("note", pd.Series()).dropna()
+    of_items = [note[note.rindex("Measured on ") :] for note in notes if "Measured on " in note]
+    of_claims = list(claims[claims["paper"] == part.paper]["setting"].dropna())
+    settings = escape_markdown(" ".join(dict.fromkeys(of_claims or of_items)))
+    return " ".join(filter(None, [f"- **[{part.name}]({part.notebooks[0].as_posix()}).**", part.description, settings]))
 
 
 def _verdicts_in(file: Path, cells: list[Any]) -> Iterator[tuple[str, str]]:

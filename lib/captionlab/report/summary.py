@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from captionlab.experiments.lab import backbones_of
 from captionlab.experiments.notebooks import NOTEBOOKS, papers_of
-from captionlab.model_folder import Features
 from captionlab.paths import PROJECT
 from captionlab.report.tables import to_markdown
 from captionlab.sheets import read_csv
@@ -36,7 +36,7 @@ def leaderboard(folder: Path) -> pd.DataFrame:
     for name, paper in pd.read_csv(folder / "runs.csv").drop_duplicates("run")[["run", "paper"]].to_numpy():
         run = read_json(_run_folder(folder, name) / "run.json")
         if run["split"] == "test":
-            titles = [one.title for one in Features(**run["settings"]["features"]).extractors().values()]
+            titles = backbones_of(_run_folder(folder, name))
             features = ", ".join(titles + ["SSD"] * ("attributes" in run["settings"])) or "names and boxes"
             names = {"dataset": run["dataset"], "system": run["system"], "paper": paper, "features": features}
             costs = {"parameters, M": run["parameters"] / 1e6, "minutes": run["minutes"]}

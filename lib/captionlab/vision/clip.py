@@ -11,6 +11,7 @@ from torch import Tensor
 
 from captionlab import hardware
 from captionlab.vision.extractor import Extractor, freeze, normalise
+from captionlab.vision.hub import asking_the_hub, refuse_damaged
 
 _OTHER_FORMATS = ["onnx/*", "openvino/*", "*.h5", "pytorch_model.bin"]
 """Further copies of the weights, which are not downloaded."""
@@ -34,12 +35,12 @@ class ClipEncoder(Extractor):
         from huggingface_hub import snapshot_download
         from huggingface_hub.errors import LocalEntryNotFoundError
 
-        with self.asking_the_hub(repository):
+        with asking_the_hub(repository, self.title):
             try:
                 folder = snapshot_download(repository, ignore_patterns=_OTHER_FORMATS, local_files_only=True)
             except LocalEntryNotFoundError:
                 folder = snapshot_download(repository, ignore_patterns=_OTHER_FORMATS)
-        self.refuse_damaged(repository, Path(folder).rglob("*"))
+        refuse_damaged(repository, self.title, Path(folder).rglob("*"))
         return folder
 
     @cached_property

@@ -12,8 +12,11 @@ from PIL import Image
 from torch import Tensor
 
 from captionlab.data.images import Source, load_image
+from captionlab.errors import CaptionlabError, check_choice
 from captionlab.vision.clip import ClipEncoder
-from captionlab.vision.extractor import Extractor, freeze, from_transformers, normalise
+from captionlab.vision.extractor import IMAGE_TEXT, Extractor, freeze, from_transformers, normalise
+from captionlab.vision.hub import is_hub_id
+from captionlab.vision.hub_encoders import TransformersHubEncoder, hub_encoder
 from captionlab.vision.weights_file import Network, WeightsFileExtractor
 
 
@@ -109,10 +112,22 @@ ENCODERS: dict[str, Extractor] = {
     "dinov2": TransformerEncoder("DINOv2-small", "facebook/dinov2-small", 224, side=8),
     "dinov2_base": TransformerEncoder("DINOv2-base", "facebook/dinov2-base", 224, side=8),
     "vit": TransformerEncoder("ViT-B/16", "google/vit-base-patch16-224", 224, side=7),
+    "siglip2": TransformersHubEncoder(f"SigLIP2-base {IMAGE_TEXT}", "google/siglip2-base-patch16-224", 224),
     "clip": ClipEncoder(
-        "CLIP ViT-B/32",
+        f"CLIP ViT-B/32 {IMAGE_TEXT}",
         "sentence-transformers/clip-ViT-B-32",
         224,
         "sentence-transformers/clip-ViT-B-32-multilingual-v1",
     ),
 }
+
+
+def encoder_named(name: str) -> Extractor:
+    """One of `ENCODERS`, by its name or the id of its weights, or else any image model on the hub."""
+    if is_hub_id(name):
+        return next((encoder for encoder in ENCODERS.values() if encoder.weights == name), None) or hub_encoder(name)
+    try:
+        check_choice("encoder", name, ENCODERS)
+    except CaptionlabError as error:
+        raise CaptionlabError(f"{error} Or give a timm or transformers model's id, as ORG/NAME.") from None
+    return ENCODERS[name]

@@ -1,24 +1,20 @@
 """What encoders and detectors have in common: a frozen function from pixels to named arrays."""
 
-import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from itertools import pairwise
 from pathlib import Path
-from textwrap import shorten
 from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from PIL import Image
-from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 
 from captionlab import hardware
 from captionlab.data.images import Source, load_image
-from captionlab.errors import CaptionlabError
+from captionlab.vision.hub import asking_the_hub, refuse_damaged
 
 VERSION = 2
 """Raise this when the image loader or an extractor gives other numbers, so that stores are made anew."""
@@ -28,6 +24,9 @@ BATCH = 8
 
 CHUNK = 64
 """Photos that are decoded or validated at once."""
+
+IMAGE_TEXT = "(trained on image-text pairs)"
+"""Ends the title of such a backbone, so that it stands beside every number that the backbone helped to make."""
 
 ROLES = {
     "grid": "encoder",
@@ -85,39 +84,13 @@ class Extractor(ABC):
         from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
         names = "config.json", "model.safetensors", *others
-        with self.asking_the_hub(self.weights):
+        with asking_the_hub(self.weights, self.title):
             files = [try_to_load_from_cache(self.weights, name) for name in names]
             if not all(isinstance(file, str) for file in files):
                 files = [hf_hub_download(self.weights, name) for name in names]
         folder = Path(str(files[0])).parent
-        self.refuse_damaged(self.weights, [folder / name for name in names])
+        refuse_damaged(self.weights, self.title, [folder / name for name in names])
         return folder
-
-    @contextmanager
-    def asking_the_hub(self, repository: str) -> Iterator[None]:
-        """Turn a failed download into one line."""
-        try:
-            yield
-        except Exception as error:  # the hub's, its HTTP client's and its Xet client's errors share no class
-            cause = shorten(f"{type(error).__name__}: {error}", 160, placeholder="...")
-            raise CaptionlabError(
-                f"Cannot get the weights of {self.title} ({cause}). Connect to huggingface.co and run again, "
-                f"or run `hf download {repository}` elsewhere and point HF_HOME at a copy of that cache."
-            ) from error
-
-    def refuse_damaged(self, repository: str, files: Iterable[Path]) -> None:
-        """The hub never looks at a cached file again, and a full disk or a broken copy can cut one short."""
-        for file in files:
-            try:
-                if file.suffix == ".json":
-                    json.loads(file.read_bytes())
-                elif file.suffix == ".safetensors":
-                    safe_open(file, "numpy")  # checks the file's length against its header
-            except (ValueError, SafetensorError) as error:
-                raise CaptionlabError(
-                    f"{file}, a file of {self.title}, is damaged. "
-                    f"Run `hf cache rm model/{repository}`, and it will be downloaded anew."
-                ) from error
 
 
 @dataclass(frozen=True)

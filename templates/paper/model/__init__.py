@@ -1,0 +1,1 @@
+"""The paper `my_paper`: its idea in a line, its authors and its year."""
