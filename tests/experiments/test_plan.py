@@ -14,6 +14,7 @@ from captionlab.experiments import notebooks
 from captionlab.experiments.lab import Lab
 from captionlab.experiments.records import Record
 from captionlab.model_folder import Features
+from captionlab.report import front_page
 from captionlab.vision.detectors import DETECTORS
 from captionlab.vision.encoders import ENCODERS, HistogramEncoder
 
@@ -33,6 +34,7 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("CAPTIONLAB_REPORTS", str(tmp_path / "reports"))
     monkeypatch.setattr(notebooks, "NOTEBOOKS", tmp_path / "notebooks")
     monkeypatch.setattr(notebooks, "execute", execute)
+    monkeypatch.setattr(front_page, "write_front_page", lambda report: None)
     monkeypatch.setitem(ENCODERS, "coarse", HistogramEncoder("coarse histograms", "", 64, side=2))
     return tmp_path / "notebooks"
 
