@@ -15,7 +15,7 @@ from PIL import Image
 
 from captionlab.errors import CaptionlabError
 from captionlab.report.diagrams import diagram
-from captionlab.report.pictures import attention_maps, draw_boxes, draw_links, draw_photo, gallery
+from captionlab.report.pictures import attention_maps, draw_boxes, draw_photo, gallery
 from captionlab.report.render import Rendered
 
 PHOTO = Image.new("RGB", (32, 32), (40, 40, 40))
@@ -48,14 +48,6 @@ def test_labels_of_crowded_boxes_keep_apart_and_inside_the_picture():
     draw_boxes(axes, [(0.95, 0.95, 1, 1)] * 3, labels, "blue")
     places = apart(figure, axes.texts)
     assert len(places) == 6 and all(inside(place, axes.bbox) for place in places)
-
-
-def test_the_strongest_links_show_their_weights():
-    figure, axes = plt.subplots(figsize=(3, 3))
-    draw_photo(axes, PHOTO)
-    draw_links(axes, [(0, 0, 0.5, 0.5), (0.1, 0, 0.6, 0.5), (0, 0, 1, 1)], [[9, 0.5, 0], [0.25, 9, 0.1], [0, 0, 9]], 2)
-    apart(figure, axes.texts)
-    assert [text.get_text() for text in axes.texts] == ["0.50", "0.25"]
 
 
 def test_long_captions_keep_apart_and_inside_the_gallery():

@@ -21,7 +21,7 @@ _ROUTES = ("|-", "-|", "(", ")")
 
 def diagram(
     boxes: Mapping[str, tuple[float, float, str]],
-    arrows: Mapping[str, Any] | Sequence[str],
+    arrows: Mapping[str, Any],
     trained: Collection[str] = (),
     data: Collection[str] = (),
     groups: Mapping[str, Collection[str]] | None = None,
@@ -29,16 +29,12 @@ def diagram(
     """`boxes` gives each box's column, row and text. `arrows` gives each arrow's text, or a tensor for its shape.
 
     "a b" is a straight arrow from a to b, and "a a" a loop. "a |- b" leaves a up or down and turns, and "a -| b"
-    leaves sideways and turns. "a ( b" and "a ) b" go round on the left and the right. A list in place of the mapping
-    holds paths such as "a b c", which are straight and have no labels.
+    leaves sideways and turns. "a ( b" and "a ) b" go round on the left and the right.
 
     Boxes in `trained` are blue, inputs and outputs in `data` are white, and the rest, which are fixed, are grey.
     Each of `groups` is a title and the boxes that a dashed frame holds.
     """
-    if isinstance(arrows, Mapping):
-        links = [(*_parse(arrow, boxes), _label_text(label)) for arrow, label in arrows.items()]
-    else:
-        links = [(start, "", end, "") for path in arrows for start, end in pairwise(path.split())]
+    links = [(*_parse(arrow, boxes), _label_text(label)) for arrow, label in arrows.items()]
     places = _lay_out(boxes, links, roomy=bool(groups))
     figure = plt.figure(layout="none")
     axes = figure.add_axes((0, 0, 1, 1))
@@ -52,7 +48,7 @@ def diagram(
     for start, route, end, label in links:
         corners = _corners(places, start, route, end, two_way=(end, start) in pairs)
         paths.append(Path(corners))
-        for name in places.keys() - {start, end} if isinstance(arrows, Mapping) else ():
+        for name in places.keys() - {start, end}:
             if paths[-1].intersects_bbox(places[name], filled=False):
                 raise CaptionlabError(f"The arrow from {start} to {end} crosses {name}. Move a box, or go round it.")
         on_left = route == "(" or _is_return(corners, (end, start) in pairs)

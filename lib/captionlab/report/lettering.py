@@ -40,21 +40,21 @@ def wrap(text: str, inches: float, size: float) -> str:
     return wrapped
 
 
-def add_label(axes: Axes, text: str, point: ArrayLike, colour: str, centred: bool = False) -> None:
-    """A label just above and right of `point`, or centred on it, or else at the nearest free place."""
-    axes.add_artist(_Label(text, point, colour, centred))
+def add_label(axes: Axes, text: str, point: ArrayLike, colour: str) -> None:
+    """A label just above and right of `point`, or else at the nearest free place."""
+    axes.add_artist(_Label(text, point, colour))
 
 
 class _Label(Annotation):
     """It finds its place when it is drawn, since only then is the picture's size known."""
 
-    def __init__(self, text: str, point: ArrayLike, colour: str, centred: bool) -> None:
+    def __init__(self, text: str, point: ArrayLike, colour: str) -> None:
         leader: dict[str, Any] = {"arrowstyle": "-", "color": colour, "linewidth": 1, "shrinkA": 0, "shrinkB": 0}
         background = {"facecolor": colour, "linewidth": 0, "pad": 1}
         x, y = np.asarray(point).clip(0, 1)
         super().__init__(text, (x, y), (x, y), arrowprops=leader, annotation_clip=False, bbox=background)
         self.set(color="white", fontsize=9, ha="left", va="bottom", zorder=5, in_layout=False)
-        self.whole_text, self.centred = text, centred
+        self.whole_text = text
 
     def draw(self, renderer: RendererBase) -> None:
         assert self.axes is not None
@@ -63,7 +63,7 @@ class _Label(Annotation):
         self.set_text(wrap(self.whole_text, 0.9 * picture.width / dpi, 9))
         self.update_positions(renderer)
         size = np.array(Text.get_window_extent(self, renderer).size) + 2 * gap
-        wanted = self.axes.transData.transform(self.xy) - self.centred * size / 2
+        wanted = self.axes.transData.transform(self.xy)
         labels = [text for text in self.axes.texts if isinstance(text, _Label)]
         earlier = [label for label in labels[: labels.index(self)] if label.get_text()]
         taken = np.reshape([Text.get_window_extent(label, renderer).padded(gap).extents for label in earlier], (-1, 4))

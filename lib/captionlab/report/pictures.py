@@ -2,15 +2,13 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import permutations
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import FancyArrowPatch, Rectangle
-from matplotlib.patheffects import withStroke
+from matplotlib.patches import Rectangle
 from matplotlib.transforms import Affine2D
 from PIL import Image
 
@@ -19,7 +17,7 @@ from captionlab.report.lettering import add_label, text_width, wrap
 
 _UNIT_SQUARE = (0, 1, 1, 0)  # so that boxes are drawn in their own units
 _VEIL_GREY = 150  # it shows on a pale scene and on a dark photo alike
-_ORANGE, _BLUE = "#c44e00", "#0060a0"
+_ORANGE = "#c44e00"
 
 
 def draw_photo(axes: Axes, photo: Source, size: int = 320) -> None:
@@ -35,25 +33,6 @@ def draw_boxes(axes: Axes, boxes: Iterable[Sequence[float]], labels: Iterable[st
         axes.add_patch(Rectangle((left, top), right - left, bottom - top, fill=False, edgecolor=colour, linewidth=1.5))
         if name := next(names, ""):
             add_label(axes, name, (left, top), colour)
-
-
-def draw_links(
-    axes: Axes, boxes: Sequence[Sequence[float]], weights: Sequence[Sequence[float]], strongest: int = 4
-) -> None:
-    """Boxes, and an arrow with its weight for each of the `strongest` links from box i to another box j."""
-    draw_boxes(axes, boxes)
-    centres = np.reshape(boxes, (-1, 2, 2)).mean(axis=1)
-    pairs = sorted(permutations(range(len(boxes)), 2), key=lambda pair: -weights[pair[0]][pair[1]])
-    links = [(i, j, weights[i][j]) for i, j in pairs[:strongest] if weights[i][j] > 0]
-    bend = 0.3  # so that the arrows there and back stay apart
-    style: dict[str, Any] = {"arrowstyle": "-|>", "connectionstyle": f"arc3,rad={bend}", "mutation_scale": 14}
-    for i, j, weight in links:
-        width = 1 + 2 * weight / links[0][2]
-        outline = [withStroke(linewidth=width + 2, foreground="white")]
-        axes.add_patch(FancyArrowPatch(centres[i], centres[j], lw=width, color=_BLUE, path_effects=outline, **style))
-        dx, dy = centres[j] - centres[i]
-        beside = (centres[i] + centres[j]) / 2 + bend / 2 * np.array([-dy, dx])
-        add_label(axes, f"{weight:#.2g}", beside, _BLUE, centred=True)
 
 
 def gallery(photos: Sequence[Source], captions: Mapping[str, Sequence[str]]) -> Figure:
