@@ -173,12 +173,12 @@ def store(photos: int) -> Row:
 
     from captionlab.engine.optimiser import Optimiser
     from captionlab.engine.settings import Training
+    from captionlab.engine.speed import accelerate
     from captionlab.engine.train import step
     from captionlab.models.captioner import Batch
     from captionlab.papers.object_features.model import ObjectFeatures
     from captionlab.vision.encoders import ENCODERS
     from captionlab.vision.inputs import Inputs
-    from captionlab.engine.speed import accelerate
 
     with tempfile.TemporaryDirectory() as folder:
         os.environ["CAPTIONLAB_CACHE"] = folder

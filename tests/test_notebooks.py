@@ -245,11 +245,11 @@ def test_the_others_are_run_and_summarised_when_a_papers_notebooks_are_deleted(p
         started.append(notebook.name)
         copy = reports_root() / profile / notebook.relative_to(tmp_path)
         copy.parent.mkdir(parents=True, exist_ok=True)
-        copy.touch()
+        shutil.copyfile(notebook, copy)
 
     monkeypatch.setattr(notebooks, "execute", execute)
     monkeypatch.setattr(os, "cpu_count", lambda: 1)
     assert main(["reproduce", "--profile", "smoke"]) == 0
     assert sorted(started) == sorted(notebook.name for notebook in ALL if notebooks.paper_of(notebook) != paper)
     summary = (reports_root() / "smoke/README.md").read_text()
-    assert {name for name in NUMBERED if f"## Notebooks: {name}" in summary} == set(NUMBERED) - {paper}
+    assert {name for name in NUMBERED if f"_{name}/" in summary} == set(NUMBERED) - {paper}

@@ -104,6 +104,8 @@ def learning_curves(systems: Systems) -> Figure:
     """Validation CIDEr-D (greedy) and loss after each epoch: the mean over seeds, and their range."""
     figure, panels = plt.subplots(1, 2, figsize=(9, 3.8))
     for name, records in systems.items():
+        if not records[0].curve:  # a captioner from the hub, which was not trained here
+            continue
         epochs = pd.DataFrame([epoch for record in records for epoch in record.curve]).groupby("epoch")
         for axes, column in zip(panels, ["validation CIDEr-D", "validation loss"], strict=True):
             curve, shade = epochs[column].agg(["mean", "min", "max"]), colour(records[0].system)
