@@ -99,11 +99,11 @@ def front_page(report: Path) -> str:
 
 
 def _paper(part: Part, claims: pd.DataFrame, manifest: pd.DataFrame) -> str:
-    """With the settings of its claims or, if it has none, of its tables and figures."""
+    """With the settings of its claims or, if it has none, of its first table or figure."""
     notes = manifest[manifest["paper"] == part.paper].get("note", pd.Series()).dropna()
     of_items = [note[note.rindex("Measured on ") :] for note in notes if "Measured on " in note]
     of_claims = list(claims[claims["paper"] == part.paper]["setting"].dropna())
-    settings = escape_markdown(" ".join(dict.fromkeys(of_claims or of_items)))
+    settings = escape_markdown(" ".join(dict.fromkeys(of_claims or of_items[:1])))
     return " ".join(filter(None, [f"- **[{part.name}]({part.notebooks[0].as_posix()}).**", part.description, settings]))
 
 
@@ -122,13 +122,13 @@ def _verdicts_in(file: Path, cells: list[Any]) -> Iterator[tuple[str, str]]:
 def _finding(claim: dict, part: Part, evidence: dict[str, str]) -> str:
     words = escape_markdown(claim["claim"])
     linked = f"[{words}]({evidence[words]})" if words in evidence else words
-    text = f"- {part.name}: {linked}."
+    text, unit = f"- {part.name}: {linked}.", "%" * (claim["unit"] == "percent")
     if pd.notna(claim["measured"]):
         span = f"{claim['low']:+.1f} to {claim['high']:+.1f}" if pd.notna(claim["low"]) else "no interval"
-        unit, seeds = "%" * (claim["unit"] == "percent"), f"{claim['seeds']} seed{'s' * (claim['seeds'] != 1)}"
+        seeds = f"{claim['seeds']} seed{'s' * (claim['seeds'] != 1)}"
         text += f" {claim['metric']} {claim['measured']:+.1f}{unit} ({span}; {seeds})."
     if claim["covers_reported"] == "no":
-        text += f" The reported {claim['reported']:+g} is **outside** the interval."
+        text += f" The reported {claim['reported']:+g}{unit} is **outside** the interval."
     return text
 
 
