@@ -17,6 +17,9 @@ from captionlab.models.captioner import Captioner
 from captionlab.models.layers.attention import AdditiveAttention
 
 _ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+# The operators that `torch.compile` uses. The public `to_mkldnn` cannot pack a weight, which slows a search by up to a
+# fifth. They are not promised to stay, so without them the product is `F.linear`'s.
+_PACKS = all(hasattr(torch.ops.mkldnn, name) for name in ("_reorder_linear_weight", "_linear_pointwise"))
 _SMALL_MATRIX = 128 * 128  # below this many weights, a call to oneDNN costs more than it saves
 TRICKS = ("linear", "dropout", "attention", "cross_entropy")
 
@@ -124,8 +127,7 @@ class FastLinear(nn.Linear):
     def _prepare(self, dtype: torch.dtype) -> tuple[Tensor, _Tape]:
         tape = _Tape(self.weight.detach().to(dtype), None if self.bias is None else self.bias.detach().to(dtype))
         if not torch.is_grad_enabled() and _suits_onednn(tape.weight):
-            tape.weight = tape.weight.to_mkldnn()
-            tape.bias = None if tape.bias is None else tape.bias.to_mkldnn()
+            tape.weight = torch.ops.mkldnn._reorder_linear_weight(tape.weight, batch_size=64)
         return _WeightGradient.apply(self.weight, self.bias, tape), tape
 
 
@@ -164,7 +166,7 @@ class _WeightGradient(torch.autograd.Function):
 def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """x W' + b."""
     if _suits_onednn(weight):
-        return F.linear(_rounded_up(x).to_mkldnn(), weight, bias).to_dense()[: len(x)]
+        return torch.ops.mkldnn._linear_pointwise(_rounded_up(x), weight, bias, "none", [], "")[: len(x)]
     if x.dtype == torch.bfloat16:  # which PyTorch sends to oneDNN by itself
         return F.linear(_rounded_up(x), weight, bias)[: len(x)]
     return F.linear(x, weight, bias)
@@ -172,7 +174,7 @@ def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 
 def _suits_onednn(weight: Tensor) -> bool:
     """PyTorch sends float32 to MKL, which leaves an AMD chip's AVX-512 unused. oneDNN uses it."""
-    return _ONEDNN and weight.is_cpu and weight.dtype == torch.float32 and weight.numel() >= _SMALL_MATRIX
+    return _ONEDNN and _PACKS and weight.is_cpu and weight.dtype == torch.float32 and weight.numel() >= _SMALL_MATRIX
 
 
 def _rounded_up(rows: Tensor) -> Tensor:
