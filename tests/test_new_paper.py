@@ -76,6 +76,7 @@ def test_the_new_paper_runs_as_planned_is_reported_and_passes_the_projects_tests
     for file in ("pyproject.toml", "data/claims.csv", "data/published.csv"):
         shutil.copy(PROJECT / file, checkout / file)
     environment = os.environ | {"PYTHONPATH": str(checkout / "lib"), "CAPTIONLAB_REPORTS": str(checkout / "reports")}
+    environment.pop("PYTEST_ADDOPTS", None)  # the outer run's choice of tests
 
     def python(*words):
         done = subprocess.run([sys.executable, *words], cwd=checkout, env=environment, capture_output=True, text=True)

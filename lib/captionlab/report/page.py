@@ -103,10 +103,12 @@ class Page:
             return
         span = "no interval" if pd.isna(low) else f"95% interval {low:+.1f} to {high:+.1f}"
         reach = "covers" if covers == "yes" else "lies above" if low > claim["reported"] else "falls short of"
-        size = f" The interval {reach} the reported {claim['reported']:+g}."
+        size = f" The interval {reach} the reported {claim['reported']:+g}." if covers else ""
+        if verdict == "smaller than claimed" and not covers:
+            size = " We have no reported size, so the smallest effect of interest stands in for it."
         say(
             f"“{claim['claim']}” is {verdict} on this data with these backbones: {claim['metric']} {measured:+.1f} "
-            f"{claim['unit']} ({span}, {seeds} seed{'s' * (seeds != 1)}).{size * bool(covers)} {self.lab.setting}"
+            f"{claim['unit']} ({span}, {seeds} seed{'s' * (seeds != 1)}).{size} {self.lab.setting}"
         )
 
     def _claim(self, name: str) -> Any:
