@@ -70,5 +70,5 @@ def test_clip_asks_no_server_once_cached_and_names_a_damaged_file(hub, requests)
     assert replace(ENCODERS["clip"])([Image.new("RGB", (8, 8))])["pooled"].shape == (1, 512)
     assert requests == []
     cut_short(folder / "0_CLIPModel/model.safetensors")
-    with pytest.raises(CaptionlabError, match=r"model\.safetensors, a file of CLIP ViT-B/32, is damaged"):
+    with pytest.raises(CaptionlabError, match=r"model\.safetensors, a file of CLIP ViT-B/32 .*, is damaged"):
         replace(ENCODERS["clip"])([Image.new("RGB", (8, 8))])
