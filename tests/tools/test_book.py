@@ -96,7 +96,7 @@ def check_layout(page, site):
 
 def check_table_on_a_phone(page, site, name):
     page.goto((site / name).as_uri())
-    frame = page.locator(".scrolls", has=page.locator("th", has_text="system")).first
+    frame = page.locator(".scrolls", has=page.locator("th", has_text="CIDEr-D")).first
     frame.evaluate("frame => { frame.scrollIntoView({behavior: 'instant'}); frame.scrollTo(9999, 9999) }")
     assert frame.evaluate("frame => frame.scrollLeft") > 100
     box, header = frame.bounding_box(), frame.locator("thead").bounding_box()
